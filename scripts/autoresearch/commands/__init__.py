@@ -1,0 +1,1 @@
+"""One module per group of verbs: arguments in, exit code out."""

@@ -1,0 +1,1 @@
+"""Run the judge and read what it says."""

@@ -1,0 +1,1 @@
+"""What a lab keeps: config, journal, state and trees."""

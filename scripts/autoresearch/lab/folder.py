@@ -1,0 +1,53 @@
+"""Where a lab's files are."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from autoresearch.errors import UsageError
+from autoresearch.system.git import Git, discover
+
+
+@dataclass(frozen=True)
+class Folder:
+    root: Path  # the user's checkout
+    git: Git  # the user's repo
+
+    @property
+    def path(self) -> Path:
+        return self.root / ".lab"
+
+    @property
+    def journal(self) -> Path:
+        return self.path / "journal.jsonl"
+
+    @property
+    def config(self) -> Path:
+        return self.path / "config.json"
+
+    def run_dir(self, experiment: str) -> Path:
+        return self.path / "runs" / experiment
+
+    def cache(self, lab_id: str) -> Path:
+        """Outside the repo, where the user's own test runner cannot find the trees. A copied repo gets its own."""
+        home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+        place = hashlib.sha256(os.fsencode(self.root)).hexdigest()[:8]
+        return home.resolve() / "autoresearch" / f"{lab_id}-{place}"
+
+    def require_lab(self) -> None:
+        if not self.journal.exists():
+            if self.config.exists():
+                raise UsageError(f"{self.path} has no journal; if an earlier tool made it, run `autoresearch upgrade`")
+            raise UsageError(f"there is no lab in {self.root}; run `autoresearch init` first")
+
+
+def find(start: Path | str) -> Folder:
+    git = discover(Path(start).expanduser().absolute())
+    assert git.work_tree is not None
+    # A lab holds programs that we run, so one that arrived with a clone is a stranger's code.
+    if git.fields("ls-files", "-z", "--", ":(icase).lab"):
+        raise UsageError("git tracks .lab/, so it may not be yours; check it, then `git rm -r --cached .lab` and commit")
+    return Folder(git.work_tree, git)

@@ -1,0 +1,1 @@
+"""Pure decisions: state in, verdict out."""

@@ -1,0 +1,1 @@
+"""Processes, git and files. No other package starts a process."""

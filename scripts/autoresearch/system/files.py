@@ -1,0 +1,75 @@
+"""Atomic writes, users' text, locks, and where the product's own files are."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import shutil
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from autoresearch.errors import UsageError
+
+PACKAGE = Path(__file__).resolve().parent.parent
+
+
+def resource(folder: str) -> Path:
+    """`templates`, `assets` or `examples`: inside the package in a wheel or a lab, beside it in a clone."""
+    inside = PACKAGE / folder
+    return inside if inside.is_dir() else PACKAGE.parent.parent / folder
+
+
+def read_user_text(path: Path, limit: int) -> str:
+    """A file that a person saved: a BOM and CRLF read like a clean file."""
+    size = path.stat().st_size
+    if size > limit:
+        raise UsageError(f"{path} is {size:,} bytes, past the limit of {limit:,}; shorten or split it")
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise UsageError(f"{path} is not UTF-8 text (byte {error.start}); save it as UTF-8") from None
+
+
+def write_atomic(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    aside = path.with_name(f".{path.name}.{os.getpid()}-{threading.get_ident()}.tmp")
+    try:
+        aside.write_bytes(text.encode(errors="replace"))
+        aside.replace(path)
+    finally:
+        aside.unlink(missing_ok=True)
+
+
+def remove(path: Path) -> None:
+    """Delete a file, link or folder of the lab's own, even one that a program left read-only."""
+    if path.is_symlink() or not path.is_dir():
+        path.unlink(missing_ok=True)
+        return
+    path.chmod(0o700)
+    for parent, folders, _ in os.walk(path):
+        for folder in (Path(parent, name) for name in folders):
+            if not folder.is_symlink():
+                folder.chmod(0o700)
+    shutil.rmtree(path)
+
+
+def signature(path: Path | str) -> tuple[int, ...]:
+    """Differs after any write: a program can restore the modification time, but not the change time."""
+    try:
+        stat = os.stat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return ()
+    return (stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+
+
+@contextmanager
+def locked(folder: Path, shared: bool = False) -> Iterator[None]:
+    """Hold an OS lock on a folder. Locking the folder itself leaves no file behind."""
+    handle = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(handle, fcntl.LOCK_SH if shared else fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(handle)
