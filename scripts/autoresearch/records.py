@@ -41,7 +41,7 @@ class Reading:
     value: float
     metrics: dict[str, float] = field(default_factory=dict)
     cases: list[Case] = field(default_factory=list)
-    benchmarks: list[str] = field(default_factory=list)  # the names behind a combined value
+    shape: list[str] = field(default_factory=list)  # what the value was made from; later readings must match
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Score:
     added_failing: list[str] = field(default_factory=list)
     metrics: dict[str, float] = field(default_factory=dict)
     cases: dict[str, list[Case]] = field(default_factory=dict)  # by gate; the goal's are under "goal"
-    benchmarks: list[str] = field(default_factory=list)
+    shape: list[str] = field(default_factory=list)  # of the goal's reading
     notes: str = ""  # what fails now, in the tools' own words
 
 
