@@ -1,0 +1,75 @@
+"""An inverted index with BM25. It only grows, and is saved with the snapshot so that no start-up rebuilds it."""
+
+from __future__ import annotations
+
+import base64
+import math
+from array import array
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from autoresearch.records import Json
+
+K1, B = 1.2, 0.75
+MAX_QUERY_TERMS = 40
+MAX_POSTINGS = 30_000  # read per query, rarest terms first: bounds the time of a recall at any size
+
+
+class Index:
+    """Documents are numbered from 1, in the order that they were added."""
+
+    def __init__(self) -> None:
+        self.postings: dict[str, array[int]] = {}  # a document is listed once for each use of the term
+        self.lengths = array("I")
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    def add(self, terms: Sequence[str]) -> None:
+        self.lengths.append(len(terms))
+        for term in terms:
+            self.postings.setdefault(term, array("I")).append(len(self.lengths))
+
+    def _rarest(self, terms: Iterable[str]) -> list[array[int]]:
+        return sorted((self.postings[term] for term in sorted(set(terms)) if term in self.postings), key=len)
+
+    def scores(self, terms: Iterable[str]) -> dict[int, float]:
+        found: dict[int, float] = {}
+        lengths, left = self.lengths, MAX_POSTINGS
+        slope = K1 * B * len(lengths) / (sum(lengths) or 1)
+        for posting in self._rarest(terms)[:MAX_QUERY_TERMS]:
+            counts = Counter(posting[-left:])
+            holders = min(len(lengths), len(counts) * max(1.0, len(posting) / left))
+            weight = (K1 + 1) * math.log(1 + (len(lengths) - holders + 0.5) / (holders + 0.5))
+            for number, count in counts.items():
+                part = weight * count / (count + K1 * (1 - B) + slope * lengths[number - 1])
+                found[number] = found.get(number, 0.0) + part
+            left -= len(posting)
+            if left <= 0:
+                break
+        return found
+
+    def sharing(self, terms: Iterable[str], count: int) -> list[int]:
+        """The documents that have most of the rarest terms, newest first among equals."""
+        shared: Counter[int] = Counter()
+        for posting in self._rarest(terms)[:6]:
+            shared.update(reversed(posting[-1000:]))
+        return [number for number, _ in shared.most_common(count)]
+
+    def dump(self) -> Json:
+        return {"lengths": _pack(self.lengths), "postings": {term: _pack(at) for term, at in self.postings.items()}}
+
+    @classmethod
+    def load(cls, data: Json) -> Index:
+        index = cls()
+        index.lengths = _unpack(data["lengths"])
+        index.postings = {term: _unpack(text) for term, text in data["postings"].items()}
+        return index
+
+
+def _pack(numbers: array[int]) -> str:
+    return base64.b64encode(numbers.tobytes()).decode()
+
+
+def _unpack(text: str) -> array[int]:
+    return array("I", base64.b64decode(text))

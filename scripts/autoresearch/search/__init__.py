@@ -1,0 +1,1 @@
+"""What to try next: topics, signals and the tuner. No I/O."""
