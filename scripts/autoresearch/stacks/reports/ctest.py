@@ -1,0 +1,28 @@
+"""The JUnit file of `ctest --output-junit`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from xml.etree import ElementTree
+
+from autoresearch.stacks.base import FAILED, PASSED, SKIPPED, TestRun
+from autoresearch.stacks.reports.tally import MAX_MESSAGE, Tally
+
+
+def read(report: Path) -> TestRun:
+    tally = Tally()
+    try:
+        for _, element in ElementTree.iterparse(report):
+            if element.tag == "testcase":
+                tally.add(element.get("name", ""), _outcome(element), element.findtext("system-out", "")[-MAX_MESSAGE:])
+                element.clear()
+    except ElementTree.ParseError:
+        tally.complete = False
+    return tally.result()
+
+
+def _outcome(case: ElementTree.Element) -> str:
+    """ctest also marks as skipped a test whose program was never built."""
+    status = case.get("status")
+    asked_to_skip = any(skip.get("message", "").startswith("SKIP_") for skip in case.iter("skipped"))
+    return PASSED if status == "run" else SKIPPED if status == "disabled" or asked_to_skip else FAILED
