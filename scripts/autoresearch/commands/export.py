@@ -1,0 +1,36 @@
+"""Write the experiments as CSV, JSON lines or Karpathy's TSV."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from pathlib import Path
+
+from autoresearch.lab import folder
+from autoresearch.lab.store import Lab
+from autoresearch.views import tables
+from autoresearch.views.files import write_output
+
+_FORMATS = {"csv": tables.csv, "jsonl": tables.json_lines, "karpathy": tables.karpathy}
+_BY_SUFFIX = {".jsonl": "jsonl", ".tsv": "karpathy"}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--format", choices=_FORMATS, help="default: jsonl for FILE.jsonl, karpathy for FILE.tsv, else csv"
+    )
+    parser.add_argument("--output", type=Path, metavar="FILE", help="write to this file instead of printing")
+
+
+def main(args: argparse.Namespace) -> int:
+    lab = Lab(folder.find(args.repo_root), light=True)
+    name = args.format or _BY_SUFFIX.get(args.output.suffix.lower() if args.output else "", "csv")
+    text = _FORMATS[name](lab.state)
+    if name == "karpathy" and lab.state.lines and not lab.state.baseline.goal.minimize:
+        print("The scores are negated, since this format takes lower as better.", file=sys.stderr)
+    if args.output:
+        write_output(lab.folder, args.output, text)
+        print(f"Wrote {args.output} ({name})")
+    else:
+        sys.stdout.write(text)
+    return 0

@@ -1,0 +1,39 @@
+"""Read another tool's log as history and dead ends, never as verified results."""
+
+from __future__ import annotations
+
+import argparse
+from collections import Counter
+from pathlib import Path
+
+from autoresearch.errors import UsageError
+from autoresearch.lab import folder, foreign, lock
+from autoresearch.lab.store import Lab
+from autoresearch.loop import learn
+from autoresearch.views.files import Publisher
+from autoresearch.views.text import count
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    limit = f"{foreign.MAX_BYTES // 1_000_000} MB"
+    parser.add_argument("file", type=Path, help=f"a results.tsv or pi's log.jsonl, of at most {limit}")
+
+
+def main(args: argparse.Namespace) -> int:
+    place, path = folder.find(args.repo_root), args.file.expanduser()
+    place.require_lab()
+    if path.resolve() == (place.path / "results.tsv").resolve():
+        raise UsageError(f"{path} is this lab's own table, so it has those rows already; name another tool's log")
+    with lock.hold(place.path):
+        lab = Lab(place)
+        added = foreign.add_history(lab, path)
+        learn.catch_up(lab)
+        Publisher(lab).rebuild()
+        lab.save_snapshot()
+    if not added:
+        print(f"Nothing new to import from {path}.")
+        return 0
+    statuses = Counter(row.status for row in list(lab.state.experiments.values())[-added:])
+    tally = ", ".join(f"{amount:,} {status}" for status, amount in statuses.items())
+    print(f"Imported {count(added, 'row')} as history ({tally}). None counts as a result of this lab.")
+    return 0

@@ -1,0 +1,1 @@
+"""One view model, rendered for the terminal, spreadsheets, Markdown, diagrams and the browser."""
