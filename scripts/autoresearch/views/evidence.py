@@ -22,11 +22,8 @@ def worst_slices(state: State) -> list[Json]:
     """The incumbent's: gate, label, count, mean, low, high."""
     found: list[Json] = []
     for gate, results in state.line.score.cases.items():
-        worst = cases.slices(results, gate == "goal" and state.baseline.goal.minimize)
-        found += (
-            {"gate": gate, **{key: getattr(one, key) for key in ("label", "count", "mean", "low", "high")}}
-            for one in worst
-        )
+        minimize = gate == "goal" and state.baseline.goal.minimize
+        found += ({"gate": gate, **vars(one)} for one in cases.slices(results, minimize, most=3))
     return found
 
 

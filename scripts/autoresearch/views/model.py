@@ -21,16 +21,19 @@ def own(state: State) -> list[Experiment]:
     return [row for row in state.experiments.values() if row.source != "import"]
 
 
-def comparable(state: State) -> list[Experiment]:
-    """The current baseline and all that descends from it. Another baseline had other code or another judge."""
-    if not state.lines:
-        return []
+def baseline_of(state: State) -> dict[str, str]:
+    """The baseline that each of the lab's own rows descends from."""
     roots: dict[str, str] = {}
     root = ""
     for row in own(state):
         root = roots[row.id] = row.id if row.status == "baseline" else roots.get(row.parent, root)
-    wanted = state.line.baseline
-    return [state.experiments[name] for name, root in roots.items() if root == wanted]
+    return roots
+
+
+def comparable(state: State) -> list[Experiment]:
+    """The current baseline and all that descends from it. Another baseline had other code or another judge."""
+    wanted = state.line.baseline if state.lines else None
+    return [state.experiments[name] for name, root in baseline_of(state).items() if root == wanted]
 
 
 def best_so_far(state: State) -> list[float]:

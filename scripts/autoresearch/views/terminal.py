@@ -163,7 +163,7 @@ def _held(summary: Json) -> list[tuple[str, str]]:
 
 
 def _drift(drift: Json) -> str:
-    return ", ".join(f"{key} {number(value) if isinstance(value, float) else value}" for key, value in drift.items())
+    return f"the same code, measured again, moved {change(drift['before'], drift['after'])}"
 
 
 def _critic(critic: Json) -> str:

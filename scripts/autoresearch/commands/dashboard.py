@@ -1,0 +1,43 @@
+"""Serve a live, read-only page of the study to this machine."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import os
+import sys
+import threading
+import webbrowser
+
+from autoresearch.errors import UsageError
+from autoresearch.lab import folder
+from autoresearch.views.server import Dashboard
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--port", type=int, default=0, metavar="N", help="default: any free port")
+    parser.add_argument("--no-open", action="store_true", help="only print the address")
+
+
+def main(args: argparse.Namespace) -> int:
+    if not 0 <= args.port <= 65535:
+        raise UsageError(f"--port {args.port} is no port; give one from 1 to 65535, or leave it out")
+    place = folder.find(args.repo_root)
+    try:
+        server = Dashboard(place, args.port)
+    except OSError as error:
+        if error.filename:
+            raise
+        raise UsageError(f"cannot listen on port {args.port}: {error.strerror}; give another, or none") from None
+    address = f"http://127.0.0.1:{server.server_address[1]}/"
+    with server, contextlib.suppress(KeyboardInterrupt):
+        print(f"The dashboard is at {address} until you press Ctrl-C.", flush=True)
+        if not args.no_open and _has_browser():
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+        server.serve_forever()
+    return 0
+
+
+def _has_browser() -> bool:
+    """With no screen, `webbrowser` would take over the terminal with a text browser that cannot show the page."""
+    return sys.platform == "darwin" or any(map(os.environ.get, ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY")))

@@ -1,0 +1,54 @@
+"""Write the study up: as Markdown, as one HTML file to share, or as a diagram."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from pathlib import Path
+
+from autoresearch.errors import UsageError
+from autoresearch.lab import folder
+from autoresearch.lab.store import Lab
+from autoresearch.records import Score
+from autoresearch.views import diagrams, markdown, page
+from autoresearch.views.files import write_output
+
+_FORMATS = {"text": diagrams.text, "mermaid": diagrams.mermaid, "d2": diagrams.d2}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--output", type=Path, metavar="FILE", help="write to this file instead of printing")
+    parser.add_argument("--html", type=Path, metavar="FILE", help="write the dashboard as one file to share")
+    parser.add_argument("--diagram", choices=("genealogy", "memory"), help="draw this instead of the report")
+    parser.add_argument("--format", choices=_FORMATS, help="of the diagram (default: text)")
+    parser.add_argument("--live-eval", action="store_true", help="also score your checkout as it stands")
+    parser.add_argument("--no-live-eval", action="store_true", help="do not, even with --live-eval")
+
+
+def main(args: argparse.Namespace) -> int:
+    if args.format and not args.diagram:
+        raise UsageError("--format is for diagrams; add --diagram genealogy or --diagram memory")
+    lab = Lab(folder.find(args.repo_root))
+    if args.html:
+        _write(lab, args.html, page.shared(lab))
+    if args.diagram:
+        graph = diagrams.genealogy(lab.state) if args.diagram == "genealogy" else diagrams.memory(lab.memory)
+        _write(lab, args.output, _FORMATS[args.format or "text"](graph))
+    elif args.output or not args.html:
+        live = _live_score(lab) if args.live_eval and not args.no_live_eval else None
+        _write(lab, args.output, markdown.report(lab, live))
+    return 0
+
+
+def _live_score(lab: Lab) -> Score:
+    from autoresearch.gate.checkout import live_score  # brings in the whole judge, which no other report needs
+
+    return live_score(lab.folder)
+
+
+def _write(lab: Lab, path: Path | None, text: str) -> None:
+    if path:
+        write_output(lab.folder, path, text)
+        print(f"Wrote {path}")
+    else:
+        sys.stdout.write(text)

@@ -1,0 +1,106 @@
+"""The dashboard's server: loopback only, and with nothing that writes."""
+
+from __future__ import annotations
+
+import json
+import re
+import socketserver
+import sys
+import threading
+import zlib
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler
+from typing import Any
+from urllib.parse import parse_qsl, urlsplit
+
+from autoresearch.errors import LabError
+from autoresearch.lab import journal, lock
+from autoresearch.lab.folder import Folder
+from autoresearch.lab.store import Lab
+from autoresearch.records import Json
+from autoresearch.views import page
+
+# Any other name is a web page that pointed its own domain at this machine. Any port will do, as `ssh -L` changes it.
+_OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNORECASE)
+
+
+class Dashboard(socketserver.ThreadingTCPServer):
+    allow_reuse_address = True
+    daemon_threads = True
+
+    def __init__(self, folder: Folder, port: int) -> None:
+        self._lab, self._mutex = Lab(folder), threading.Lock()
+        self.page, self.policy = page.live()
+        super().__init__(("127.0.0.1", port), _Handler)
+
+    def study(self, query: dict[str, str]) -> Json:
+        """The query says what the page has. An idle page must cost nothing, since it shares a machine with timings."""
+        with self._mutex:
+            lab = self._current()
+            facts = (lab.at.hash, lock.holder(lab.folder.path), lock.last_beat(lab.folder.path).get("phases"))
+            version = str(zlib.crc32(repr(facts).encode()))
+            if query.get("version") == version:
+                return {"version": version}
+            rows = query.get("rows", "") if query.get("lab") == lab.state.id else ""
+            known = int(rows) if re.fullmatch("[0-9]{1,9}", rows) else 0
+            return {**page.study(lab, known if known <= len(lab.state.experiments) else 0), "version": version}
+
+    def detail(self, name: str) -> Json | None:
+        with self._mutex:
+            lab = self._current()
+            return page.detail(lab, name) if name in lab.state.experiments else None
+
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        if not isinstance(sys.exc_info()[1], ConnectionError):  # a closed tab
+            super().handle_error(request, client_address)
+
+    def _current(self) -> Lab:
+        folder = self._lab.folder
+        folder.require_lab()
+        if not journal.ends_at(folder.journal, self._lab.at):  # the lab was restarted
+            self._lab = Lab(folder)
+        self._lab.sync()
+        return self._lab
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: Dashboard
+    timeout = 30
+
+    def do_GET(self) -> None:
+        url = urlsplit(self.path)
+        try:
+            if not _OWN_HOST.fullmatch(self.headers.get("Host", "")):
+                self._send(HTTPStatus.FORBIDDEN, "text/plain", "Open this page as 127.0.0.1 or localhost.")
+            elif url.path == "/":
+                self._send(HTTPStatus.OK, "text/html", self.server.page)
+            elif found := self._data(url.path, dict(parse_qsl(url.query))):
+                self._send(HTTPStatus.OK, "application/json", json.dumps(found, separators=(",", ":")))
+            else:
+                self._send(HTTPStatus.NOT_FOUND, "text/plain", "There is no such page.")
+        except LabError as error:
+            self._send(HTTPStatus.SERVICE_UNAVAILABLE, "text/plain", str(error))
+
+    def _data(self, path: str, query: dict[str, str]) -> Json | None:
+        if path == "/study.json":
+            return self.server.study(query)
+        return self.server.detail(query.get("id", "")) if path == "/experiment.json" else None
+
+    def _send(self, status: HTTPStatus, kind: str, text: str) -> None:
+        body = text.encode(errors="replace")
+        self.send_response(status)
+        headers = {
+            "Content-Type": f"{kind}; charset=utf-8",
+            "Content-Length": str(len(body)),
+            "Content-Security-Policy": f"{self.server.policy}; frame-ancestors 'none'",
+            "Cross-Origin-Resource-Policy": "same-origin",
+            "X-Content-Type-Options": "nosniff",
+            "Cache-Control": "no-store",
+        }
+        for name, value in headers.items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """A line for every poll would bury the address."""

@@ -1,0 +1,70 @@
+"""A lab whose journal a test writes by hand, on a real repo with real commits."""
+
+from autoresearch.lab import folder
+from autoresearch.lab.state import Baseline, dump_baseline
+from autoresearch.lab.store import Lab
+from autoresearch.records import KEPT, Experiment, Goal, Score
+from support import git, make_repo, write
+
+NOON = 1_767_268_800.0  # 2026-01-01T12:00:00Z
+HOSTILE = '=$(touch pwned) `id`\tsplit\nsecond "quote" a|b \x1b[31mred <script>alert(1)</script> [x](http://e.test) \\'
+AS_ONE_LINE = '=$(touch pwned) `id` split second "quote" a|b red <script>alert(1)</script> [x](http://e.test) \\'
+
+
+class Study:
+    def __init__(self, path, start=10.0, goal=None):
+        self.root = make_repo(path, {"work.py": "LIMIT = 0\n"})
+        write(self.root, {".lab/journal.jsonl": "", ".lab/.gitignore": "*\n"})
+        self.lab = Lab(folder.find(self.root))
+        self.state, self.goal = self.lab.state, goal or Goal("seconds", minimize=True)
+        self.lab.append("lab", id=path.name)
+        if start is not None:
+            self.baseline(start)
+
+    def baseline(self, value, **score):
+        commit = git(self.root, "rev-parse", "HEAD")
+        row = Experiment(
+            self.state.next_id(), NOON, "baseline", "the start", commit=commit, metric=value, composite=0.5
+        )
+        baseline = Baseline(row.id, commit, self.goal, _score(value, **score), {}, {}, [], {}, 1.0)
+        self.lab.append("baseline", experiment=vars(row), baseline=dump_baseline(baseline))
+
+    def begin(self, branch="autoresearch/night", origin=None):
+        origin = origin or self.state.line.tip_id
+        score = _score(self.state.experiments[origin].metric)
+        self.lab.append("branch", name=branch, origin=origin, baseline=self.state.line.baseline, score=vars(score))
+        self.lab.append("run", iterations=50, carried={"usd": 0.0, "tokens": 0})
+        return self
+
+    def add(self, status, description, metric=None, code=None, score=None, reply=None, **fields):
+        line = self.state.line
+        delta = None if metric is None else metric - line.score.value
+        commit = self._commit(code) if code else line.tip
+        defaults = {"branch": line.name, "parent": line.tip_id, "base": line.tip, "commit": commit, "delta": delta}
+        name = self.state.next_id()
+        row = Experiment(name, NOON, status, description, metric=metric, **{**defaults, **fields})
+        event = {"experiment": vars(row), "topic": {}, "reply": reply or {}, "recalled": []}
+        if status in KEPT:
+            event.update(score=vars(_score(metric, **score or {})), certificate=self._certificate(row))
+        self.lab.append("result", **event)
+        return row
+
+    def _commit(self, code):
+        repo = self.lab.folder.git
+        blob = repo("hash-object", "-w", "--stdin", stdin=code.encode())
+        return repo.commit(repo("mktree", stdin=f"100644 blob {blob}\twork.py\n".encode()), self.state.line.tip, "try")
+
+    def _certificate(self, row):
+        attempts = [{"claim": f"it only hides {row.description}", "file": "work.py", "line": 1, "succeeded": False}]
+        return {
+            "base": row.base, "commit": row.commit, "tree": "7" * 40, "pins": "8" * 64, "goal": vars(self.goal),
+            "before": self.state.line.score.value, "after": row.metric, "fixed": ["test_a"], "holdout": "none",
+            "gates_before": {"build": 1.0, "tests": 0.5}, "gates_after": {"build": 1.0, "tests": 0.75},
+            "interval": {"gain": 2.0, "low": 1.5, "high": 2.5, "pairs": 6}, "level": 2, "approval": "",
+            "critic": {"model": "opus", "builder_model": "opus", "same_model": True, "attempts": attempts},
+        }  # fmt: skip
+
+
+def _score(value, **fields):
+    tiers = {"t1": 1.0, "t2": 0.5, "t3": None, "t4": None}
+    return Score(value, 0.5, **{"gates": {"build": 1.0, "tests": 0.5}, "tiers": tiers, **fields})
