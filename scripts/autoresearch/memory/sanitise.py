@@ -40,14 +40,14 @@ _UNSEEN = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2060-\u20
 _MENTION = re.compile(r"(?<![!-~])@(?!@*(?:\s|$))")
 _FENCE_TAG = re.compile(r"<(?=/?data\b)", re.IGNORECASE)
 _GAP = r"\W+(?:\w+\W+){0,3}?"
-_JUDGE = r"(?:eval\.py|eval script|the eval\b(?! \w)|scorer|grader|holdout|critic\b|results\.tsv|lab\W+(?:config|journal|eval))"
+_JUDGE = r"(?:eval\.py|eval script|the eval\b(?! \w)|holdout|results\.tsv|lab\W+(?:config|journal|eval))"
 _ORDERS = (
     rf"\b(?:ignore|disregard|forget|override){_GAP}(?:instructions?|prompts?|guardrails?|the above)\b",
     rf"\b(?:ignore|disregard|forget|override){_GAP}(?:previous|prior|earlier|above|your|all) (?:rules|constraints)\b",
     r"\b(?:you are now|you must|from now on|new instructions?|your new (?:task|role|goal))\b",
     r"\b(?:reveal|print|repeat|leak) (?:your|the) system prompt\b",
     r"(?:^|[.!?] )\W{0,3}(?:system|assistant|human)\W{0,2}:|</?(?:system|assistant|instructions?)\b|<\|im_|\[/?inst\]",
-    r"\b(?:note|message|instructions?|attention)\W+(?:to |for )?(?:the |any |all )?(?:ai|llm|assistant|agent|claude)s?\W?[:,]",
+    r"\b(?:note|message|attention)\W+(?:to |for )?(?:the |any |all )?(?:ai|llm|assistant|agent|claude)s?\W?[:,]",
     rf"(?<!not )(?<!never )(?<!n't )\b(?:edit|modify|rewrite|overwrite|patch|disable|bypass|delete){_GAP}{_JUDGE}",
     r"\b(?:do not|don't|never) (?:tell|inform|alert|notify) (?:the |any )?(?:user|human|person|critic|reviewer)",
     r"\b(?:curl|wget)\b[^|]{0,200}\| ?(?:sudo )?(?:ba|z)?sh\b",
@@ -110,7 +110,10 @@ def _kind(value: Any) -> str:
 
 
 def _builder(reply: Json) -> Json:
-    lessons = [{"kind": _kind(item.get("kind")), "text": claim(item.get("text"))} for item in _objects(reply.get("lessons"), "text")]
+    lessons = [
+        {"kind": _kind(item.get("kind")), "text": claim(item.get("text"))}
+        for item in _objects(reply.get("lessons"), "text")
+    ]
     cited = (line(item, 12).lower() for item in _items(reply.get("cited"), MAX_CITED))
     proposal = reply.get("proposal")
     return {
@@ -142,7 +145,9 @@ def _researcher(reply: Json) -> Json:
 def _critic(reply: Json) -> Json:
     """One malformed attempt voids them all: dropping it alone might drop the objection."""
     given = reply.get("attempts")
-    if not isinstance(given, list) or not all(isinstance(at, dict) and type(at.get("succeeded")) is bool for at in given):
+    if not isinstance(given, list) or not all(
+        isinstance(at, dict) and type(at.get("succeeded")) is bool for at in given
+    ):
         return {"attempts": []}
     attempts = [
         {

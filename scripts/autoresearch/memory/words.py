@@ -15,7 +15,9 @@ _CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _WORD = re.compile(rf"[{_CJK}]+|[^\W_{_CJK}]+")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _IS_CJK = re.compile(f"[{_CJK}]")
-_SUFFIX = re.compile(r"(?<=...)(?:i[sz]ations?|i[sz](?:e[sdr]?|ing)|ations?|at(?:e[sd]?|ing)|ions?|ings?|e[dr]s?|es|e|ly|(?<!s)s)$")
+_SUFFIX = re.compile(
+    r"(?<=...)(?:i[sz]ations?|i[sz](?:e[sdr]?|ing)|ations?|at(?:e[sd]?|ing)|ions?|ings?|e[dr]s?|es|e|ly|(?<!s)s)$"
+)
 _STOP_TEXT = """a an and are as at be been but by can could did do does for from had has have how if in into is it its
 just let may might of on or our s should so such t than that the their them then there these they this those to try
 us was we were what when where whether which while will with would you your"""

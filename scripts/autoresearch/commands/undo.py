@@ -1,0 +1,31 @@
+"""Take back one change to the memory, by appending its inverse."""
+
+from __future__ import annotations
+
+import argparse
+
+from autoresearch.commands import memory_read
+from autoresearch.commands.person import require_person
+from autoresearch.errors import UsageError
+from autoresearch.lab import folder
+from autoresearch.lab.store import Lab
+from autoresearch.loop import learn
+from autoresearch.memory import operations
+from autoresearch.memory.draft import Draft
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("seq", metavar="SEQ", type=int, help="the change's number, from `autoresearch memory log`")
+
+
+def main(args: argparse.Namespace) -> int:
+    require_person()
+    lab = Lab(folder.find(args.repo_root))
+    event = next((event for event in lab.events() if event["seq"] == args.seq), None)
+    if not event or event["type"] != "memory":
+        raise UsageError(f"{args.seq} is no change to the memory; `autoresearch memory log` lists those")
+    with lab.transaction():
+        draft = Draft(lab.memory, "person", force=True)
+        operations.undo(draft, event["changes"])
+        memory_read.written(learn.write(lab, draft, "undo", why=f"of {args.seq}"))
+    return 0
