@@ -44,7 +44,8 @@ def listing(lab: Lab, args: argparse.Namespace) -> None:
 
 def _row(record: Record) -> str:
     said = text.plain(record.gist) + (f" => {text.clip(record.body, 80)}" if record.body else "")
-    return f"{record.id:<6} {record.kind:<10} {record.trust:<10} {record.origin or '-':<8} {'[locked] ' * record.locked}{said}"
+    said = "[locked] " * record.locked + said
+    return f"{record.id:<6} {record.kind:<10} {record.trust:<10} {record.origin or '-':<8} {said}"
 
 
 def show(lab: Lab, args: argparse.Namespace) -> None:
