@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from autoresearch.system import process
+from autoresearch.system.files import signature
 
 PASSED, FAILED, SKIPPED = "passed", "failed", "skipped"
 
@@ -47,6 +48,7 @@ class TestRun:
     messages: dict[str, str] = field(default_factory=dict)  # id or unloaded name -> why it failed or was skipped
     complete: bool = True  # False when the runner never reached its end: a crash, a panic, an early exit
     coverage: Coverage | None = None
+    source: str = "report"  # how it was read; a run read in another way than the baseline's may be a forgery
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,7 @@ class Tree:
     env: Mapping[str, str]
     scratch: Path  # an empty folder outside the tree, for reports; removed after the eval
     deadline: float = float("inf")  # on the clock of `time.monotonic`
+    starting_doctests: Sequence[str] | None = None  # the only ones worth running; None at the baseline
 
     def run(self, command: str | Sequence[str], env: Mapping[str, str] | None = None) -> process.Ran:
         """Run a shell command or an argv at the root, with `env` added and stderr merged into stdout."""
@@ -81,6 +84,13 @@ def read(root: Path, path: str) -> str:
     """A project file's text, or "" if there is none."""
     file = root / path
     return file.read_text(encoding="utf-8-sig", errors="replace") if file.is_file() else ""
+
+
+def _products(tree: Tree) -> dict[Path, tuple[int, ...]]:
+    """The uncommitted files in the places where a package command would put them."""
+    committed = {tree.root / path for path in tree.paths}
+    found = (path for folder in (".", "dist", "out", "bin") for path in sorted((tree.root / folder).glob("[!.]*")))
+    return {path: signature(path) for path in found if path not in committed and path.is_file()}
 
 
 class Stack:
@@ -133,7 +143,9 @@ class Stack:
 
     def package(self, tree: Tree, command: str) -> tuple[process.Ran, list[Path]]:
         """Run `package_cmd`, and list the files that this run made or confirmed: never a stale one."""
-        return tree.run(command), []
+        before = _products(tree)
+        ran = tree.run(command)
+        return ran, [path for path, mark in _products(tree).items() if before.get(path) != mark]
 
     def unusable(self, tree: Tree, artifacts: Sequence[Path]) -> str:
         """Why the artifacts do not install or load, or "". The gate itself checks their headers and size."""

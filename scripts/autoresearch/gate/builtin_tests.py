@@ -1,0 +1,186 @@
+"""The gates that read the suite. It runs once, and only the tests that the baseline had earn credit."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from functools import cache
+
+from autoresearch import stacks
+from autoresearch.errors import Unreadable
+from autoresearch.gate.builtin_context import Context, last_lines, one_line, require_tool
+from autoresearch.stacks.base import FAILED, PASSED, SKIPPED, Stack, TestRun
+from autoresearch.system.process import Ran
+
+# Pseudo-tests, for what no test id can say.
+EXITS_0, FINISHES, LOADS = "(the test command exits 0)", "(the suite runs to its end)", "(loads) "
+
+_RAN_NOTHING = re.compile(r"(?i)\b(ran 0 tests|no tests? (ran|to run|(were |files )?found)|0 passing|0 passed)\b")
+_WANTS_DATA = re.compile(
+    r"(?i)FileNotFound|ENOENT|no such file|not (found|present|exist)|missing|download|\b(data|datasets?|fixtures?)\b"
+)
+
+
+@dataclass(frozen=True)
+class Suite:
+    ran: Ran
+    run: TestRun
+    runner: Stack
+    passes: dict[str, bool]  # the starting tests, less the flaky ones
+
+
+@cache
+def suite(context: Context) -> Suite:
+    config = context.config
+    runner = stacks.runner_of(config.language, config.test_cmd)
+    wanted = {config.goal, *(metric["name"] for metric in config.secondary_metrics)}
+    ran, run = runner.test(context.tree, config.test_cmd, "coverage" in wanted)
+    run = run or _from_output(context, ran)
+    if context.start("source", run.source) not in (run.source, "exit code"):
+        run = TestRun(complete=False)
+    starting = context.start("tests", _starting(context, ran, run) if context.at_baseline else {})
+    prefixes, flaky = context.start("unloaded", run.unloaded), set(context.reference.get("flaky", ()))
+    passes = {test: _passes(test, ran, run, prefixes, starting) for test in starting if test not in flaky}
+    _report(context, ran, run, passes)
+    return Suite(ran, run, runner, passes)
+
+
+def _from_output(context: Context, ran: Ran) -> TestRun:
+    from autoresearch.stacks.reports import read_tests  # most evals never need every format
+
+    if run := read_tests(ran, context.tree.root):
+        return replace(run, source="output")
+    return TestRun(source="exit code")
+
+
+def _starting(context: Context, ran: Ran, run: TestRun) -> dict[str, str]:
+    if not run.tests and not run.unloaded:
+        try:
+            require_tool(ran, "test_cmd")
+        except Unreadable as error:
+            context.unmeasured["tests"] = str(error)
+            return {}
+    if run.source == "exit code" and not _RAN_NOTHING.search(ran.tail()):
+        context.warn(
+            "test_cmd gives only an exit code, so the suite counts as one test: a partial fix earns nothing and an "
+            "early exit 0 cannot be told from a pass; have it print TAP or its runner's verbose format"
+        )
+        return {EXITS_0: PASSED if ran.ok else FAILED}
+    tests = {test: outcome for test, outcome in run.tests.items() if outcome != SKIPPED}
+    tests.update({LOADS + name: FAILED for name in run.unloaded})
+    if not run.complete:
+        tests[FINISHES] = FAILED
+    if not tests:
+        context.unmeasured["tests"] = "test_cmd ran no test; add tests, or give --test-cmd"
+    _warn(context, ran, run)
+    return tests
+
+
+def _warn(context: Context, ran: Ran, run: TestRun) -> None:
+    for name in list(run.unloaded)[:1]:
+        why = one_line(run.messages.get(name, ""))
+        context.warn(f"{name} fails to load ({why}); if a dependency is missing, install it or give --setup")
+    if not run.complete and not run.unloaded:
+        context.warn(f"the suite does not run to its end: {one_line(last_lines(ran)[-1])}")
+    starved = [
+        test
+        for test, outcome in run.tests.items()
+        if outcome == SKIPPED and _WANTS_DATA.search(run.messages.get(test, ""))
+        or outcome == FAILED and re.search("FileNotFound|ENOENT", run.messages.get(test, ""))
+    ]  # fmt: skip
+    skipped = [test for test, outcome in run.tests.items() if outcome == SKIPPED]
+    if shown := starved or [test for test in skipped if run.messages.get(test) != "expected to fail"]:
+        why = one_line(run.messages.get(shown[0], "")) or "no reason given"
+        context.warn(
+            f"{len(shown)} test(s) {'skip or fail for want of a file' if starved else 'skip'} and so guard nothing, as "
+            f"{shown[0]} ({why}); the lab's tree has no ignored files, so copy any that tests need with --setup, as in "
+            "--setup 'cp -R \"$AUTORESEARCH_REPO/data\" .'"
+        )
+
+
+def _passes(test: str, ran: Ran, run: TestRun, prefixes: Mapping[str, str], starting: Collection[str]) -> bool:
+    if test in run.tests:
+        return run.tests[test] == PASSED
+    finished = run.complete and PASSED in run.tests.values() if test in (EXITS_0, FINISHES) else False
+    if test == EXITS_0:
+        return ran.ok and (not _RAN_NOTHING.search(ran.tail()) if run.source == "exit code" else finished)
+    if test.startswith(LOADS) and (name := test.removeprefix(LOADS)) not in run.unloaded:
+        found = (other for other, outcome in run.tests.items() if outcome != SKIPPED and other not in starting)
+        return any(other.startswith(prefixes[name]) for other in found)
+    return finished
+
+
+def _report(context: Context, ran: Ran, run: TestRun, passes: Mapping[str, bool]) -> None:
+    starting, prefixes = context.reference["tests"], context.reference["unloaded"]
+    failed = [test for test, outcome in run.tests.items() if outcome == FAILED]
+    failing = [test for test, passed in passes.items() if not passed]
+    # A run can go wrong with every test in it passing: cut short, or in a part of the command that names no test.
+    if starting and FINISHES not in starting and not run.complete:
+        failing.append(FINISHES)
+    elif context.start("exits_0", ran.ok) and not (ran.ok or failed or run.unloaded or failing):
+        failing.append(EXITS_0)
+    # What an unloadable file turns out to hold was there at the start, and must not veto the mend that shows it.
+    hidden = tuple(prefixes.values()) if FINISHES not in starting else ("",)
+    revealed = [test for test in failed if test not in starting and test.startswith(hidden)]
+    added = [test for test in failed if test not in starting and not test.startswith(hidden)]
+    added += [LOADS + name for name in run.unloaded if name not in prefixes]
+    context.failing += failing
+    context.added_failing += added
+    shown = sorted([*failing, *added, *revealed], key=lambda test: test.removeprefix(LOADS) not in run.messages)
+    if shown:
+        context.note(f"Tests that do not pass ({len(shown)}):", (_explained(test, run) for test in shown))
+    if shown and not any(run.messages.get(test.removeprefix(LOADS)) for test in shown):
+        context.note("The test run ends:", last_lines(ran))
+    if run.complete and passes:
+        context.metrics["speed"] = ran.seconds
+    if run.coverage and run.complete and (total := context.start("statements", run.coverage.total)):
+        # Against the starting size, so that neither deleting untested code nor adding tested code raises it.
+        missed = run.coverage.total - run.coverage.covered
+        context.metrics["coverage"] = 100 * max(0, min(run.coverage.covered, total - missed)) / total
+
+
+def _explained(test: str, run: TestRun) -> str:
+    state = run.tests.get(test, "" if test.startswith("(") else "did not run")
+    return ": ".join(filter(None, [test, run.messages.get(test.removeprefix(LOADS)) or state]))
+
+
+def _share(passes: Collection[bool]) -> float | None:
+    return sum(passes) / len(passes) if passes else None
+
+
+def tests(context: Context) -> float | None:
+    if not context.config.test_cmd:
+        return None
+    passes = suite(context).passes
+    if "tests" in context.unmeasured:
+        raise Unreadable(context.unmeasured["tests"])
+    return _share(passes.values())
+
+
+def integration(context: Context) -> float | None:
+    if not context.config.test_cmd:
+        return None
+    found = suite(context)
+    named = {test.removeprefix(LOADS): passed for test, passed in found.passes.items()}
+    return _share([passed for test, passed in named.items() if found.runner.is_behavioural(test)])
+
+
+def test_count(context: Context) -> float | None:
+    """The floor: the share of the starting tests that still run, whatever their outcome."""
+    if not context.config.test_cmd:
+        return None
+    found = suite(context)
+    real = (test for test in found.passes if test not in (EXITS_0, FINISHES) and not test.startswith(LOADS))
+    return _share([found.run.tests.get(test, SKIPPED) != SKIPPED for test in real])
+
+
+def doctests(context: Context) -> float | None:
+    tree = replace(context.tree, starting_doctests=None if context.at_baseline else context.reference["doctests"])
+    run = context.stack.doctests(tree, suite(context).run if context.config.test_cmd else TestRun()) or TestRun()
+    starting = context.start("doctests", [test for test, outcome in run.tests.items() if outcome != SKIPPED])
+    failing = [test for test in starting if run.tests.get(test) != PASSED]
+    if failing:
+        context.failing += failing
+        context.note(f"Doctests that do not pass ({len(failing)}):", (_explained(test, run) for test in failing))
+    return 1 - len(failing) / len(starting) if starting else None
