@@ -12,9 +12,9 @@ import signal
 import sys
 import time
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from autoresearch.errors import Cancelled, LabError, Outage
@@ -27,7 +27,7 @@ CHECK_WAIT_S = 30.0  # how long `check` stands in a queue
 SILENCE_S = 120.0  # past its jobs' timeouts, a node that has not answered is lost
 MAX_LOST = 10  # jobs in a row that start and never finish
 
-_SCRIPT = "start.sh"
+_SCRIPT, _LOG = "start.sh", "log"
 _SLURM = "slurm"  # marks a Slurm job, and holds the folder of its tools: the config may change before a recovery
 _START = "import sys; sys.path.append(sys.argv[1]); from autoresearch.system.node import main; main(sys.argv[2])"
 # Slurm's states in which the change, not the cluster, ended the job -> whether that is a timeout.
@@ -42,7 +42,7 @@ _ALWAYS_SENT = re.compile(
 
 
 class _Queued(Exception):
-    """The job had not started when the caller's patience ran out."""
+    """The job had not started when the caller's patience ran out. It says why, if waiting would not help."""
 
 
 class Launcher:
@@ -72,8 +72,8 @@ class Launcher:
         look = (*process.shell('for path; do test -e "$path" || echo "$path"; done'), "sh", *map(str, shared))
         try:
             unseen = self._launch([Job(look, "/", os.environ, 30)], CHECK_WAIT_S)[0].stdout.tail()
-        except _Queued:
-            return "" if self.preset.queues else f"{self.name} started nothing in {CHECK_WAIT_S:.0f} s; {fix}"
+        except _Queued as stuck:
+            return str(stuck) and f"{self.name} does not start the job ({stuck}); {fix}"
         except Outage as outage:
             needed = f"{self.home.parent} (XDG_CACHE_HOME moves it), {files.PACKAGE} and {sys.executable}"
             return f"{outage}; {fix}, and see that the node has {needed} at the same paths"
@@ -83,14 +83,18 @@ class Launcher:
         folder = self.home / f"autoresearch-{uuid.uuid4().hex}"  # also the name of the Slurm job
         try:
             self._prepare(folder, jobs)
-            said = self._attend(folder, patience, sum(job.timeout for job in jobs) + SILENCE_S)
-            if node.RESULT in node.listing(folder):
-                self.lost = 0
-                return _results(folder)
-            return self._unfinished(folder, jobs, said)
-        except (Cancelled, KeyboardInterrupt, _Queued):
-            _withdraw(folder)
-            raise
+            with _client(self.preset.command(folder / _SCRIPT), folder.name) as client:
+                try:
+                    self._await_end(folder, client, patience, sum(job.timeout for job in jobs) + SILENCE_S)
+                except BaseException:
+                    _withdraw(folder)
+                    raise
+                if node.RESULT in node.listing(folder):
+                    wait([client], self.preset.linger)
+                    self.lost = 0
+                    return _results(folder)
+                state = _withdraw(folder)
+            return self._unfinished(folder, jobs, state, client.result().tail(400))
         finally:
             with suppress(OSError):  # a node that still holds a file open; the next recovery clears it
                 files.remove(folder)
@@ -100,33 +104,33 @@ class Launcher:
         if isinstance(self.preset, presets.Srun):
             (folder / _SLURM).write_text(os.path.dirname(self.preset.words[0]))
         start = shlex.join((sys.executable, "-ISB", "-c", _START, str(files.PACKAGE.parent), str(folder)))
-        (folder / _SCRIPT).write_bytes(os.fsencode(f"#!/bin/sh\nexec {start}\n"))
+        log = shlex.quote(str(folder / _LOG))
+        (folder / _SCRIPT).write_bytes(os.fsencode(f"#!/bin/sh\nexec {start} 2>>{log}\n"))
         (folder / node.WANTED).touch()
         (folder / node.REQUEST).write_text(json.dumps([_request(job) for job in jobs]))
 
-    def _attend(self, folder: Path, patience: float, allowed: float) -> str:
-        """Run the launcher's own program for as long as it is needed, and give what it printed."""
-        argv, env = self.preset.command(folder / _SCRIPT), {**os.environ, "AUTORESEARCH_LAUNCH": folder.name}
-        with ThreadPoolExecutor(1) as pool:
-            client = pool.submit(process.run, argv, os.getcwd(), math.inf, env, merge=True, cancellable=False)
-            try:
-                _await_end(folder, client, patience, allowed)
-                wait([client], self.preset.linger)
-            finally:
-                while not client.done():
-                    reaper.end(folder.name)
-                    wait([client], 0.1)
-        return client.result().tail(400)
+    def _await_end(self, folder: Path, client: Future[Ran], patience: float, allowed: float) -> None:
+        """Return once the node has ended, the launcher has, or the node has been silent for too long."""
+        begun, deadline = time.monotonic(), math.inf
+        while node.ENDED not in (seen := node.listing(folder)) and (now := time.monotonic()) < deadline:
+            if process.cancel.is_set():
+                raise Cancelled
+            if client.done():
+                deadline = min(deadline, now + 1)  # a shared disk may show the last files late
+            elif node.RUNNING in seen:
+                deadline = min(deadline, now + allowed)
+            elif now - begun > patience:
+                raise _Queued(self.preset.why_stuck(folder.name))
+            time.sleep(min(0.5, 0.02 + (now - begun) / 50))
 
-    def _unfinished(self, folder: Path, jobs: Sequence[Job], said: str) -> list[Ran]:
-        state = _withdraw(folder)
+    def _unfinished(self, folder: Path, jobs: Sequence[Job], state: str, said: str) -> list[Ran]:
         started = {node.RUNNING, node.ENDED} & set(node.listing(folder))
         if started and state in _OWN_FAULT:
             why = f"Slurm ended the job: {state}"
             return [Ran(-signal.SIGKILL, Output(), Output(why), 0.0, _OWN_FAULT[state]) for _ in jobs]
         with suppress(FileNotFoundError):
-            said += "\n" + _output(folder / presets.LOG).tail(400)
-        detail = _one_line(said) or "no message"
+            said += "\n" + _output(folder / _LOG).tail(400)
+        detail = _one_line(f"{said} {state}") or "no message"
         if not started:
             raise Outage(f"{self.name} did not start the job ({detail})")
         self.lost += 1
@@ -151,19 +155,18 @@ def _changes(env: Mapping[str, str]) -> dict[str, str | None]:
     }
 
 
-def _await_end(folder: Path, client: Future[Ran], patience: float, allowed: float) -> None:
-    """Return once the node has ended, the launcher has, or the node has been silent for too long."""
-    begun, deadline = time.monotonic(), math.inf
-    while node.ENDED not in (seen := node.listing(folder)) and (now := time.monotonic()) < deadline:
-        if process.cancel.is_set():
-            raise Cancelled
-        if client.done():
-            deadline = min(deadline, now + 1)  # a shared disk may show the last files late
-        elif node.RUNNING in seen:
-            deadline = min(deadline, now + allowed)
-        elif now - begun > patience:
-            raise _Queued
-        time.sleep(min(0.5, 0.02 + (now - begun) / 50))
+@contextmanager
+def _client(argv: Sequence[str], mark: str) -> Iterator[Future[Ran]]:
+    """The launcher's own program, which runs for as long as the block does."""
+    env = {**os.environ, "AUTORESEARCH_LAUNCH": mark}
+    with ThreadPoolExecutor(1) as pool:
+        client = pool.submit(process.run, argv, ".", math.inf, env, merge=True, cancellable=False)
+        try:
+            yield client
+        finally:
+            while not client.done():
+                reaper.end(mark)
+                wait([client], 0.1)
 
 
 def _withdraw(folder: Path) -> str:
