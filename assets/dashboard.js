@@ -1,7 +1,7 @@
 "use strict";
 // All text reaches the page as text nodes. Nothing here parses HTML.
 
-const PAGE = 50;
+const PAGE = 25;
 const POLL_MS = 1000;
 const FIELDS = ["id", "time", "status", "description", "reason", "metric", "delta", "seconds", "usd", "baseline"];
 // In the order that they are drawn, so that keeps lie on top.
@@ -198,7 +198,7 @@ function drawChart() {
   }
   for (const index of ticks(0, plotted.length - 1, width / 90, 1)) chart.append(label(whole(index), x(index), height - 10, "middle"));
   points = plotted.map((row, index) => ({ row, x: x(index), y: y(row.metric) }));
-  const size = Math.max(2.5, Math.min(8, width / Math.sqrt(plotted.length) / 14));
+  const size = Math.max(2.5, Math.min(8, 1.9 * Math.sqrt(width / plotted.length)));
   const mark = ({ row, x, y }) => {
     const beyond = row.metric === null ? 0 : (row.metric < low) - (row.metric > high);
     return beyond ? `M${x - 3} ${y - 3 * beyond}l3 ${4 * beyond}l3 ${-4 * beyond}` : "";
@@ -228,7 +228,7 @@ function nearest(event) {
 function caption(point) {
   for (const [name, value] of Object.entries({ cx: point?.x ?? 0, cy: point?.y ?? 0, r: point ? 8 : 0 })) $("ring")?.setAttribute(name, value);
   $("caption").textContent = point ? `${point.row.id}, ${point.row.status}, ${number(point.row.metric)}: ${point.row.description}`
-    : points.length ? `${study.summary.goal.name} of each experiment since the baseline ${study.trunk[0]}. The line is the best so far.`
+    : points.length ? `Each experiment since the baseline ${study.trunk[0]}. The line is the best so far; an arrow is off the scale.`
     : `No experiment has ended since the baseline. Next: ${study.summary.next}`;
 }
 
@@ -255,7 +255,7 @@ async function open(id) {
     ? embedded.details[id] ?? bare("This file has no room for the diff; the live dashboard has it.")
     : await fetched("experiment.json", { id }).catch((error) => bare(error.message));
   const when = row.time ? `${new Date(row.time * 1000).toLocaleString()}, ` : "";
-  const score = row.metric === null ? [] : [["Score", number(row.metric) + (row.delta ? ` (${signed(row.delta)})` : "")]];
+  const score = row.metric === null || facts.some(([label]) => label === "Measured") ? [] : [["Score", number(row.metric) + (row.delta ? ` (${signed(row.delta)})` : "")]];
   $("detail-title").replaceChildren(`${id} `, pill(row));
   $("description").textContent = row.description;
   $("why").replaceChildren(...terms([...score, ...facts, ["Ran", `${when}${number(row.seconds, 3)} s, ${money(row.usd)}`]]));

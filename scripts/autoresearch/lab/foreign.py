@@ -6,6 +6,7 @@ import csv
 import json
 import math
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -22,11 +23,14 @@ MAX_BYTES = 10_000_000
 _EMPTY = frozenset({"", "-", "—", "–", "n/a", "na", "nan", "none", "null"})
 _STATUS = {**{name: name for name in STATUSES}, "checks_failed": "discard", "held": "inconclusive"}
 _ID_COLUMNS = ("experiment_id", "experiment", "run")
+_SCORES = ("composite", "metric", "val_bpb", "delta")
+_COSTS = ("duration_s", "cost_usd")
+_DIVERGED = re.compile(r"[+-]?inf(inity)?", re.IGNORECASE)
 _Row = tuple[int, dict[str, str]]  # its line, and its cells by column
 
 
 def read_log(path: Path) -> list[Experiment]:
-    """The rows of a log, under the ids that their own tool gave them."""
+    """The rows of a log, under the ids that their own tool gave them, if it gave any."""
     if not path.is_file():
         raise UsageError(f"{path} is not a file; name a results.tsv or a log.jsonl")
     lines = read_user_text(path, MAX_BYTES).split("\n")
@@ -59,7 +63,8 @@ def add_history(lab: Lab, path: Path) -> int:
                 twins.pop()
             else:
                 fresh.append(replace(row, id=name, parent=names.get(row.parent, "")))
-            names[row.id] = name
+            if row.id:
+                names[row.id] = name
         if fresh:
             lab.append("import", experiments=[vars(row) for row in fresh])
     return len(fresh)
@@ -76,7 +81,7 @@ def _masked(row: Experiment) -> Experiment:
 
 
 def _identity(row: Experiment) -> str:
-    return repr((row.time, row.description, row.reason, row.branch, row.commit, row.metric))
+    return repr((row.time, row.status, row.description, row.branch, row.commit, row.metric))
 
 
 def _column(name: str) -> str:
@@ -87,7 +92,7 @@ def _table_rows(lines: list[str]) -> Iterator[_Row]:
     start, separator, head = _header(lines)
     for number, record in _records(lines, start + 1, separator, len(head)):
         cells = _split(record, separator)
-        if not any(cell.strip() for cell in cells) or record.startswith("#") and len(cells) == 1:
+        if not any(cell.strip() for cell in cells) or record.startswith(("#", "```")) and len(cells) == 1:
             continue
         if [_column(cell) for cell in cells] == head:
             continue
@@ -158,15 +163,15 @@ def _experiment(line: int, row: dict[str, str]) -> Experiment:
     cells = {name: text for name, text in row.items() if text.lower() not in _EMPTY or name == "description"}
     if "status" not in cells:
         raise ValueError(f"line {line} has no status; mend or remove it")
-    said = cells.pop("status").lower()
+    said = unicodedata.normalize("NFKC", cells.pop("status")).lower().rstrip(".")
     status = _STATUS.get(said, "inconclusive")
     name = next((cells.pop(column) for column in _ID_COLUMNS if column in cells), "")
-    names = ("composite", "metric", "val_bpb", "delta", "duration_s", "cost_usd")
-    values = {column: _number(line, column, cells.pop(column)) for column in names if column in cells}
-    if status in ("crash", "timeout"):  # their score is a filler: 0, or the best so far
-        values = {column: values[column] for column in ("duration_s", "cost_usd") if column in values}
+    # A crash's score is a filler: 0, or the best so far.
+    wanted = _COSTS if status in ("crash", "timeout") else (*_SCORES, *_COSTS)
+    finite = [column for column in wanted if column in cells and not _DIVERGED.fullmatch(cells[column])]
+    values = {column: _number(line, column, cells.pop(column)) for column in finite}
     experiment = Experiment(
-        id=name or f"line {line}",
+        id=name,
         time=_time(line, cells.pop("timestamp", "")),
         status=status,
         description=re.sub(r"^'(?=[=+@-])", "", cells.pop("description", "")),
@@ -185,6 +190,7 @@ def _experiment(line: int, row: dict[str, str]) -> Experiment:
 
 
 def _number(line: int, column: str, text: str) -> float:
+    text = re.sub(" ?s$", "", text) if column == "duration_s" else text
     if not re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", text) or not math.isfinite(float(text)):
         raise ValueError(
             f'line {line} has "{text[:40]}" as its {column}; write a plain number such as 1234.5, or nothing'
@@ -193,9 +199,9 @@ def _number(line: int, column: str, text: str) -> float:
 
 
 def _time(line: int, text: str) -> float:
-    """ISO 8601, taken as UTC where it names no zone, or pi's milliseconds since 1970."""
-    if re.fullmatch(r"\d{12,13}|", text):
-        return int(text or 0) / 1000
+    """ISO 8601, taken as UTC where it names no zone, or seconds or milliseconds since 1970."""
+    if re.fullmatch(r"\d{10}|\d{13}|", text):
+        return int(text.ljust(13, "0")) / 1000
     try:
         moment = datetime.fromisoformat(re.sub("[Zz]$", "+00:00", text))
     except ValueError:

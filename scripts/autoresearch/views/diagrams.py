@@ -127,7 +127,9 @@ def text(graph: Graph) -> str:
 
 def _entities(label: str) -> str:
     """Mermaid gives a meaning to most punctuation, even inside quotes."""
-    return re.sub(r"[^\w ,./]|_", lambda found: f"#{ord(found[0])};", plain(label))
+    # It finds icons and formulas even among entities, so an invisible joiner breaks those up.
+    label = re.sub(r"(?<=:)(?=fa-)|(?<=\$)(?=\$)", "\u2060", plain(label))
+    return re.sub(r"[^\w ,./]|_", lambda found: f"#{ord(found[0])};", label)
 
 
 def _escaped(label: str) -> str:

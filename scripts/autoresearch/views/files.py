@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-import time
 from pathlib import Path
+from time import monotonic
 
 from autoresearch.errors import UsageError
 from autoresearch.lab.folder import Folder
@@ -42,13 +42,13 @@ class Publisher:
 
     def refresh(self, force: bool = False) -> None:
         with self._lab.mutex:
-            began = time.monotonic()
+            began = monotonic()
             if force or began >= self._due:
                 for name, render in _PAGES.items():
                     path = self._lab.folder.path / name
                     _clear_impostor(path)
                     write_atomic(path, render(self._lab))
-                self._due = began + (time.monotonic() - began) * _REST
+                self._due = began + (monotonic() - began) * _REST
 
     def rebuild(self) -> None:
         with self._lab.mutex:
