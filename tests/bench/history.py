@@ -158,7 +158,8 @@ def add(lab, status, path, reply, chance, recalled=()):
     row = Experiment(
         name, time.time(), status, reply["description"], reason.format(gain=100 * share), here.name, here.tip_id,
         here.tip, here.tip, here.score.composite, **measured, duration_s=round(chance.uniform(30, 200), 1),
-        cost_usd=0.12, files=[path], patch=digest[:16], source=topic["source"], cause=cause, level=1 + (status == "keep"),
+        cost_usd=0.12, files=[path], patch=digest[:16], source=topic["source"], cause=cause,
+        level=1 + (status == "keep"),
     )  # fmt: skip
     proof = _proof(lab, row) if status == "keep" else {}
     learn.learn(lab, lab.append("result", experiment=vars(row), topic=topic, **said, **proof), "", True)

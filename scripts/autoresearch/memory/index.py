@@ -11,6 +11,7 @@ from collections.abc import Iterable, Sequence
 from autoresearch.records import Json
 
 K1, B = 1.2, 0.75
+RELATED = 0.8
 MAX_QUERY_TERMS = 40
 MAX_POSTINGS = 30_000  # read per query, rarest terms first: bounds the time of a recall at any size
 
@@ -33,21 +34,27 @@ class Index:
     def _rarest(self, terms: Iterable[str]) -> list[array[int]]:
         return sorted((self.postings[term] for term in sorted(set(terms)) if term in self.postings), key=len)
 
-    def scores(self, terms: Iterable[str]) -> dict[int, float]:
+    def scores(self, terms: Sequence[str], related: Sequence[Sequence[str]]) -> tuple[dict[int, float], dict[int, int]]:
+        """Each document's score, and a bit for each thing that it matched. A related group counts as one term."""
+        wanted = [(1.0, posting) for posting in self._rarest(terms)[:MAX_QUERY_TERMS]]
+        for group in related[:MAX_QUERY_TERMS]:
+            wanted.append((RELATED, sum(self._rarest(group), array("I"))))
         found: dict[int, float] = {}
+        matched: dict[int, int] = {}
         lengths, left = self.lengths, MAX_POSTINGS
         slope = K1 * B * len(lengths) / (sum(lengths) or 1)
-        for posting in self._rarest(terms)[:MAX_QUERY_TERMS]:
-            counts = Counter(posting[-left:])
+        for at, (share, posting) in enumerate(sorted(wanted, key=lambda pair: len(pair[1]))):
+            counts, bit = Counter(posting[-left:]), 1 << at
             holders = min(len(lengths), len(counts) * max(1.0, len(posting) / left))
-            weight = (K1 + 1) * math.log(1 + (len(lengths) - holders + 0.5) / (holders + 0.5))
+            weight = share * (K1 + 1) * math.log(1 + (len(lengths) - holders + 0.5) / (holders + 0.5))
             for number, count in counts.items():
                 part = weight * count / (count + K1 * (1 - B) + slope * lengths[number - 1])
                 found[number] = found.get(number, 0.0) + part
+                matched[number] = matched.get(number, 0) | bit
             left -= len(posting)
             if left <= 0:
                 break
-        return found
+        return found, matched
 
     def sharing(self, terms: Iterable[str], count: int) -> list[int]:
         """The documents that have most of the rarest terms, newest first among equals."""

@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
-from autoresearch.memory import words
+from autoresearch.memory import thesaurus, words
 from autoresearch.memory.record import Record
 from autoresearch.memory.sanitise import line
 from autoresearch.memory.store import Memory, record_terms
 from autoresearch.memory.strategies import FACTORS, INTENTS, Strategy, knob
 
 BYTES_PER_TOKEN = 4
-POOL = 40  # records scored in full for each intent
+ASSURED = 2
+IN_FULL = 10  # an intent's later records are shown without their body
+POOL = 50  # records scored in full for each intent
+CONSIDERED = 4000  # best matches looked at
+BEST_MATCH = 3.0  # BM25 is scaled to this, or in a large memory every match would squash to nearly 1
 RECENT = 1500  # records looked at when the query says nothing
 FALLBACK = 5  # newest records shown for an intent that matched nothing
 SHOWN_BODY = 300
@@ -29,7 +34,7 @@ class Hit:
     score: float
     factors: dict[str, float]
     terms: frozenset[str]
-    text: str  # its line in a prompt
+    text: str = ""  # its line in a prompt
 
 
 class Recall:
@@ -37,26 +42,26 @@ class Recall:
 
     def __init__(self, memory: Memory, query: str, strategy: Strategy, fill: bool = False) -> None:
         self.memory, self.strategy, self.fill = memory, strategy, fill
-        self.terms = words.terms(query[:4000])
-        self.vector = words.vector(set(self.terms))
-        self.matches = memory.index.scores(self.terms)
+        self.diversity = knob(memory.settings, "diversity") + strategy.diversity
+        self.terms = words.keywords(query[:4000])
+        self.vector = words.vector(self.terms)
+        self.matches, self.matched = memory.index.scores(self.terms, thesaurus.related(self.terms))
         self.ranked = sorted(self.matches, key=lambda number: (self.matches[number], number), reverse=True)
 
     def pack(self, intents: Sequence[str]) -> list[Hit]:
-        """The intents take turns, so that none starves another. Each stays within its own share too."""
-        queues = {intent: self._diverse(self._hits(intent)) for intent in intents}
+        """Each intent's best few go in first, so that none starves; the rest compete. Each has its own cap too."""
+        offers = [(at, hit) for intent in intents for at, hit in enumerate(self._diverse(self._hits(intent)))]
+        offers.sort(key=lambda offer: (min(offer[0], ASSURED), -offer[1].score))
         room = {intent: INTENTS[intent].tokens * BYTES_PER_TOKEN for intent in intents}
         left = self.strategy.tokens * BYTES_PER_TOKEN
         chosen: dict[str, Hit] = {}
-        while queues:
-            for intent, queue in list(queues.items()):
-                hit = next((hit for hit in queue if hit.record.id not in chosen), None)
-                size = len(hit.text.encode()) + 1 if hit else 0
-                if hit and size <= min(left, room[intent]):
-                    chosen[hit.record.id], left, room[intent] = hit, left - size, room[intent] - size
-                else:
-                    del queues[intent]
-        return sorted(chosen.values(), key=lambda hit: intents.index(hit.intent))
+        for at, hit in offers:
+            text = render(hit.record, self.memory.is_stale(hit.record), self.strategy.gists or at >= IN_FULL)
+            size = len(text.encode()) + 1
+            if hit.record.id not in chosen and size <= min(left, room[hit.intent]):
+                chosen[hit.record.id] = replace(hit, text=text)
+                left, room[hit.intent] = left - size, room[hit.intent] - size
+        return sorted(chosen.values(), key=lambda hit: (intents.index(hit.intent), -hit.score))
 
     def _allowed(self, record: Record, intent: str) -> bool:
         wanted, strategy = INTENTS[intent], self.strategy
@@ -74,30 +79,32 @@ class Recall:
             return record.at_least("verified") or (record.locked and intent != "reuse_procedure")
         return record.locked or record.confidence >= min(wanted.floor, strategy.floor)
 
-    def _relevant(self, intent: str) -> list[Record]:
-        found: list[Record] = []
-        cut = 0.0
-        for number in self.ranked:
-            if len(found) == POOL or self.matches[number] < cut:
+    def _relevant(self, intent: str) -> dict[Record, float]:
+        """Each record's match, as a share of the best. Records that match the same words are worth less and less."""
+        found: dict[Record, float] = {}
+        alike: Counter[int] = Counter()
+        cut = knob(self.memory.settings, "relevance")
+        for number in self.ranked[:CONSIDERED]:
+            share = self.matches[number] / self.matches[self.ranked[0]]
+            if share < cut:
                 break
             record = self.memory.records.get(f"m{number}")
             if record and self._allowed(record, intent):
-                cut = cut or self.matches[number] * knob(self.memory.settings, "relevance")
-                found.append(record)
-        return found
+                found[record] = share * (1 - self.diversity) ** (2 * alike[self.matched[number]])
+                alike[self.matched[number]] += 1
+        return {record: found[record] for record in sorted(found, key=lambda at: -found[at])[:POOL]}
 
     def _hits(self, intent: str) -> list[Hit]:
         found = self._relevant(intent)
         if self.fill:
             newest = (record for record in self.memory.newest(RECENT) if self._allowed(record, intent))
-            found = found or list(islice(newest, FALLBACK if self.terms else POOL))
+            found = found or dict.fromkeys(islice(newest, FALLBACK if self.terms else POOL), 0.0)
             standing = (self.memory.records[name] for name in sorted(self.memory.standing, key=lambda at: -int(at[1:])))
-            found += islice((record for record in standing if self._allowed(record, intent)), POOL)
-        return [self._score(record, intent) for record in dict.fromkeys(found)]
+            found.update(dict.fromkeys(islice((one for one in standing if self._allowed(one, intent)), POOL), 1.0))
+        return [self._score(record, intent, share * BEST_MATCH) for record, share in found.items()]
 
-    def _score(self, record: Record, intent: str) -> Hit:
-        memory, strategy = self.memory, self.strategy
-        match, terms = self.matches.get(int(record.id[1:]), 0.0), frozenset(record_terms(record))
+    def _score(self, record: Record, intent: str, match: float) -> Hit:
+        memory, strategy, terms = self.memory, self.strategy, frozenset(record_terms(record))
         age = memory.age - record.seen if strategy.decay else 0
         factors = (
             match / (match + 1.5),
@@ -119,21 +126,23 @@ class Recall:
         )
         score = boost + sum(weight * factor for weight, factor in zip(INTENTS[intent].weights, factors))
         shown = {name: round(value, 3) for name, value in zip((*FACTORS, "boost"), (*factors, boost))}
-        return Hit(record, intent, round(score, 4), shown, terms, render(record, stale, strategy.gists))
+        return Hit(record, intent, round(score, 4), shown, terms)
 
     def _diverse(self, hits: list[Hit]) -> Iterator[Hit]:
-        weight = knob(self.memory.settings, "diversity") + self.strategy.diversity
-        likeness = dict.fromkeys((hit.record.id for hit in hits), 0.0)
+        """Best first, each with its score lowered by its likeness to those before it."""
+        scores = [hit.score for hit in hits]
         while hits:
-            best = max(hits, key=lambda hit: hit.score - weight * likeness[hit.record.id])
-            hits = [hit for hit in hits if hit is not best]
-            yield best
-            for hit in hits:
-                likeness[hit.record.id] = max(likeness[hit.record.id], words.overlap(hit.terms, best.terms))
+            at = scores.index(max(scores))
+            best = hits.pop(at)
+            yield replace(best, score=round(scores.pop(at), 4))
+            scores = [
+                min(score, hit.score - self.diversity * words.overlap(hit.terms, best.terms))
+                for hit, score in zip(hits, scores)
+            ]
 
 
 def render(record: Record, stale: bool, gist_only: bool) -> str:
     labels = [record.kind, _LABELS.get(record.trust, record.trust), record.origin, "locked" * record.locked]
-    labels += ["code changed since" * stale, *(" ".join(link) for link in record.links[-2:])]
+    labels += ["older code" * stale, *(" ".join(link) for link in record.links[-2:])]
     body = "" if gist_only or not record.body else f" => {line(record.body, SHOWN_BODY)}"
     return f"{record.id} [{', '.join(filter(None, labels))}] {record.gist}{body}"

@@ -95,9 +95,9 @@ class Knob(NamedTuple):
 
 
 KNOBS = {
-    "relevance": Knob(0.3, 0.1, 0.5, 0.1),  # share of the best match's BM25 below which a record is irrelevant
-    "half_life": Knob(100, 25, 250, 75),  # experiments in which recency halves
-    "diversity": Knob(0.2, 0.0, 0.4, 0.1),  # penalty for resembling a record that is already chosen
+    "relevance": Knob(0.15, 0.05, 0.25, 0.05),  # share of the best match's BM25 below which a record is irrelevant
+    "half_life": Knob(150, 50, 250, 50),  # experiments in which recency halves
+    "diversity": Knob(0.2, 0.1, 0.4, 0.1),  # penalty for resembling a record that is already chosen
 }
 
 

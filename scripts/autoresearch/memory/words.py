@@ -15,8 +15,15 @@ _CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _WORD = re.compile(rf"[{_CJK}]+|[^\W_{_CJK}]+")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _IS_CJK = re.compile(f"[{_CJK}]")
-_SUFFIX = re.compile(
-    r"(?<=...)(?:i[sz]ations?|i[sz](?:e[sdr]?|ing)|ations?|at(?:e[sd]?|ing)|ions?|ings?|e[dr]s?|es|e|ly|(?<!s)s)$"
+_ENDINGS = tuple(
+    (re.compile(pattern), replacement)
+    for pattern, replacement in (
+        (r"(?<=..)ie[sd]$", "y"),
+        (r"(?<=..[^siu])s$", ""),
+        (r"(?<=....)ly$|(?<=...)(?:ing|ed|e)$", ""),
+        (r"(?<=...)(?:i[sz]ation|i[sz]er|ation|ator|ion|er|ify)$|(?<=....)(?:i[sz]|at|ity|ment)$", ""),
+        (r"([b-df-hj-np-tv-z])\1$", r"\1"),
+    )
 )
 _STOP_TEXT = """a an and are as at be been but by can could did do does for from had has have how if in into is it its
 just let may might of on or our s should so such t than that the their them then there these they this those to try
@@ -26,8 +33,9 @@ _STOP = frozenset(_STOP_TEXT.split())
 
 @lru_cache(maxsize=20_000)
 def _stem(word: str) -> str:
-    stem = _SUFFIX.sub("", re.sub(r"(?<=..)(?:ies|ied|y)$", "i", word) if not word.endswith("ly") else word)
-    return re.sub(r"([b-df-hj-np-tv-z])\1$", r"\1", stem)
+    for ending, replacement in _ENDINGS:
+        word = ending.sub(replacement, word)
+    return word
 
 
 @lru_cache(maxsize=20_000)
@@ -41,6 +49,17 @@ def _parts(word: str) -> tuple[str, ...]:
 def terms(text: str) -> list[str]:
     """Stems in order, with identifiers split and CJK taken as bigrams."""
     return [term for word in _WORD.findall(unicodedata.normalize("NFKC", text)) for term in _parts(word[:60])]
+
+
+# These tell two descriptions apart, but say nothing of their subject.
+_FILLER = frozenset(
+    terms("""about after all also any before between both don each every instead less like make more most
+much no not now off one only other out over per rather same some through too under up use used using very without""")
+)
+
+
+def keywords(text: str) -> list[str]:
+    return [term for term in dict.fromkeys(terms(text)) if term not in _FILLER]
 
 
 def overlap(first: frozenset[str], second: frozenset[str]) -> float:

@@ -25,9 +25,9 @@ def tune(draft: Draft, recent: Sequence[Experiment], chance: random.Random) -> s
     gain, arm = _reward(recent) - trial["reward"], trial["arm"]
     pulls, total = draft.setting(f"arm.{arm}") or (0, 0.0)
     draft.settings.update({"trial": None, f"arm.{arm}": [pulls + 1, round(total + gain, 4)]})
-    if gain < 0:
+    if gain <= 0:
         draft.settings[f"knob.{arm[:-1]}"] = trial["was"]
-    return f"{arm} {'rolled back' if gain < 0 else 'stays'}"
+    return f"{arm} {'rolled back' if gain <= 0 else 'stays'}"
 
 
 def _reward(recent: Sequence[Experiment]) -> float:
