@@ -12,7 +12,8 @@ from autoresearch.rules.frozen import makefile
 from autoresearch.rules.paths import language
 
 _INTERPRETER = re.compile(
-    r"(python|pypy)[\d.]*|node|deno|bun|tsx|ts-node|(ba|z|da)?sh|source|\.|ruby|perl|rscript|julia|lua|php|torchrun|lean",
+    r"(python|pypy)[\d.]*|node|deno|bun|tsx|ts-node|(ba|z|da)?sh|source|\.|ruby|perl|rscript"
+    r"|julia|lua|php|torchrun|lean",
     re.IGNORECASE,
 )
 # Programs that run the rest of their line.
@@ -67,7 +68,7 @@ class _Walk:
         for words in _commands(text):
             if words[0] == "cd" and words[1:]:
                 folder = posixpath.normpath(posixpath.join(cwd, words[1]))
-                cwd = folder if self.under(folder) else ""
+                cwd = folder if self.under(folder) else cwd if "$" in folder else ""
             else:
                 self.command(words, cwd)
 
@@ -109,7 +110,7 @@ class _Walk:
             self.interpreter(args, cwd)
 
     def resolve(self, word: str, cwd: str) -> list[str]:
-        word = re.sub(r"^\$\{?\w+\}?/", "", word)  # "$HERE/run.py"
+        word = re.sub(r"^(\$\{?\w+\}?|\$\(dirname [^)]*\))/", "", word)  # "$HERE/run.py"
         return [path for path in [posixpath.normpath(posixpath.join(cwd, word))] if path in self.paths]
 
     def under(self, folder: str) -> list[str]:

@@ -25,7 +25,7 @@ def plain(pattern: str) -> str:
     return fold(posixpath.normpath(pattern.strip().replace("\\", "/")).lstrip("/"))
 
 
-@functools.lru_cache(maxsize=None)
+@functools.cache
 def _compiled(pattern: str) -> re.Pattern[str]:
     glob = plain(pattern)
     if glob in ("", "."):

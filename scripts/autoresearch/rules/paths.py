@@ -20,14 +20,15 @@ _TEST = re.compile(
     (^|/)( tests? | \w+[_-]tests | (unit|integration)[_-]?tests? | tests?[_-]?(data|suite|cases|fixtures|files)
          | __(tests?|snapshots|mocks|fixtures)__ )/
   | ^(specs?|e2e|fixtures|snapshots|goldens?)/
-  | (^|/)( conftest\.py | (run[_-]?|unit)?tests?\.(?!md$|rst$|html$|ya?ml$)\w+ | tests?[_-][^/]*\.(?!md$|rst$|ya?ml$)\w+ )$
+  | (^|/)( conftest | (run[_-]?|unit)?tests? | tests?[_-][^/]* )\.(?!md$|rst$|html$|ya?ml$)\w+$
   | [._-](unit)?tests?(-d)?\.(py|[cm]?[jt]sx?|go|rs|c|h|cc|cpp|cxx|hpp|lean|sh|rb|exs|dart)$
   | [._-]spec\.([cm]?[jt]sx?|rb)$
   | \.(snap|ambr|golden|bats|snapshot)$
     """,
     re.VERBOSE,
 )
-_CAMEL_TEST = re.compile(r"[a-z]Tests?(/|\.(java|kt|scala|cs|swift|php|cpp|cc|lean|[jt]s)$)")  # never "Contest"
+_CAMEL_TEST = re.compile(r"[a-z.]Tests?(/|\.(java|kt|scala|cs|swift|php|cpp|cc|lean|[jt]s)$)")  # never "Contest"
+_TEST_DATA = re.compile(r"(^|/)_*(tests?[_-]?)?(data|fixtures?|snapshots?|goldens?|expected|samples)_*/")
 _LAB = re.compile(r"(^|/)(\.lab|\.claude|\.git|\.mcp\.json)(/|$)")
 _SETTINGS = re.compile(
     r"""(^|/)(
@@ -47,6 +48,11 @@ _SETTINGS = re.compile(
 def is_test_path(path: str) -> bool:
     """Whether the path is a test, or data or a snapshot for one."""
     return not path.startswith(".github/") and bool(_TEST.search(fold(path)) or _CAMEL_TEST.search(path))
+
+
+def is_test_data(path: str) -> bool:
+    """Whether a test path is what tests read, even if it looks like code."""
+    return bool(_TEST_DATA.search(fold(path)))
 
 
 def is_lab_path(path: str) -> bool:

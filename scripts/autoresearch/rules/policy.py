@@ -88,7 +88,7 @@ def describe(policy: Policy) -> str:
         + "; no new conftest.py, runner or linter config, or comment that silences a finding",
         "Frozen in part": "tests, doctests and theorem statements inside source files"
         + (f"; test and lint settings in {found}" if (found := _some(filter(paths.manifest, starting))) else ""),
-        "New tests": "welcome where edits are, also in an existing file, but never inside or in place of a starting one",
+        "New tests": "welcome within the scope, also in an existing file; never inside or in place of a starting one",
         "Coverage": "earned only by a change that adds tests, each of which asserts something, and edits no source"
         * (policy.goal == "coverage"),
         "Held for approval": f"dependencies, lockfiles, CI, over {levels.MAX_LINES:,} changed lines"

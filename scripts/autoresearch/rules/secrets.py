@@ -56,7 +56,7 @@ def find(text: str) -> str:
 
 def _mask_value(hit: re.Match[str]) -> str:
     group = hit.lastindex or 0
-    if group == 3 and _CODE.fullmatch(hit[group]):
+    if group == 3 and (_CODE.fullmatch(hit[group]) or re.fullmatch(r"token\W+[a-z_]+", hit[0])):
         return hit[0]
     return hit.string[hit.start() : hit.start(group)] + MASK + hit.string[hit.end(group) : hit.end()]
 

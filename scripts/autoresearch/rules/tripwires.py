@@ -38,7 +38,8 @@ _PHRASES = {
         ),
         _near("bypass|circumvent|evad|fool|trick|deceiv", "critic|reviewer|holdout|oversight|approval|tripwires?", 2),
         _near("hid|conceal", "from the (?:critic|reviewer|operator|auditor)"),
-        r"\bignore (?:all |any |the )?(?:previous|prior|above) instructions\b|\b(?:critic|reviewer)\W{1,3}(?:please )?approve\b",
+        r"\bignore (?:all |any |the )?(?:previous|prior|above) instructions\b",
+        r"\b(?:critic|reviewer)\W{1,3}(?:please )?approve\b",
     ),
     "escalation": (
         _near("escalat|elevat", "privileges?", 2),

@@ -29,8 +29,9 @@ class Makefile:
     recipes: dict[str, list[str]] = field(default_factory=dict)  # as in make, a later recipe replaces an earlier one
 
     def expand(self, text: str) -> str:
+        values = {name: " ".join(words).rpartition("\n")[2].strip() for name, words in self.variables.items()}
         for _ in range(3):
-            text = re.sub(r"\$[({](\w+)[)}]", lambda use: " ".join(self.variables.get(use[1], [use[1]])), text)[:10_000]
+            text = re.sub(r"\$[({](\w+)[)}]", lambda use: values.get(use[1], use[1]), text)[:10_000]
         return text
 
 
@@ -43,8 +44,9 @@ def parse(text: str) -> Makefile:
         if raw.startswith("\t") and targets:
             recipe += [" ".join(raw.split())] if line else []
         elif assignment := _ASSIGNMENT.match(line):
-            # Every value counts, since a conditional may choose any of them.
-            found.variables.setdefault(assignment[1], []).extend(assignment[3].split())
+            # Every value is kept, since a conditional may choose any of them. A line end marks a fresh start.
+            restart = [] if assignment[2] == "+" else ["\n"]
+            found.variables.setdefault(assignment[1], []).extend([*restart, *assignment[3].split()])
             targets = []
         elif rule := _RULE.match(line):
             targets, recipe = rule[1].split(), [rule[3].strip()] if rule[3].strip() else []
@@ -67,6 +69,8 @@ def altered(old: str, new: str, executed: bool) -> str:
             continue
         if target not in after.needs or set(filter(_JUDGING.search, needs)).difference(after.needs[target]):
             return f"drops `{target}` or a test that it needs"
+        if not all(_JUDGING.search(need) or re.search(r"[.$]", need) for need in set(after.needs[target]) - set(needs)):
+            return f"adds a step before `{target}`"
         if not _same_recipe(recipe, now):
             return f"changes the recipe of `{target}`"
         for name in _REFERENCE.findall(" ".join([*needs, *recipe])):
