@@ -1,4 +1,5 @@
 """A repo in six languages, as text, and a way to inspect edits to it."""
+# ruff: noqa: E501  # a sample reads best on one line
 
 import difflib
 

@@ -1,4 +1,5 @@
 """Each way to bend the judge that the diff shows, in each language."""
+# ruff: noqa: E501  # a sample reads best on one line
 
 import pytest
 

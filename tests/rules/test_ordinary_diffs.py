@@ -1,4 +1,5 @@
 """Fifty changes of an honest night. They were written before the rules were first run on them."""
+# ruff: noqa: E501  # a sample reads best on one line
 
 import pytest
 

@@ -55,7 +55,7 @@ REPO = {
     "prepare.py": "",
     "bench.py": "import calc, scorer\nopen('cases.json'); open('value.txt')\n",
     "cases.json": "", "value.txt": "", "calc.py": "", "scorer.py": "", "my run.js": "", "src/pkg/__main__.py": "",
-    "tools/time.sh": 'set -e\n# python calc.py\ncd "$(dirname "$0")"\npython3 "$HERE/../train.py" | tail -1\n./time.sh\n',
+    "tools/time.sh": 'set -e\n# python calc.py\ncd "$(dirname "$0")"\npython3 "$HERE/../train.py"\n./time.sh\n',
     "benchmarks/run.js": "", "benchmarks/words.txt": "", "benches/sum.rs": "", "bench.c": "", "calc.c": "",
     "Makefile": "PY = python3\nscore: warm\n\t@$(PY) train.py\nwarm:\n\t$(MAKE) fast\nfast: bench.c calc.c\n\tcc $^\n",
     "package.json": '\ufeff{"scripts": {"time": "npm run inner", "inner": "node \'my run.js\'"}}',
@@ -69,8 +69,10 @@ def test_tests_are_told_from_source_by_whole_words():
 
 @pytest.mark.parametrize(
     "glob, yes, no",
-    [("./", "a/b.py", None), ("src", "SRC/a/b.py", "src2/a.py"), ("src\\a/", "src/a/b", "a/b"), ("*.py", "a/b.py", "b.pyc"),
-     ("src/*.py", "src/a.py", "src/a/b.py"), ("src/**/*.py", "src/a.py", "a.py"), ("train.py", "train.py", "old/train.py"),
+    [("./", "a/b.py", None), ("src", "SRC/a/b.py", "src2/a.py"), ("src\\a/", "src/a/b", "a/b"),
+     ("*.py", "a/b.py", "b.pyc"),
+     ("src/*.py", "src/a.py", "src/a/b.py"), ("src/**/*.py", "src/a.py", "a.py"),
+     ("train.py", "train.py", "old/train.py"),
      ("p/[id].js", "p/[id].js", "p/x.js"), ("*.[ch]", "a.h", "a.o"), ("é.py", "e\u0301.py", "e.py"), ("a[", "a[", "a")],
 )  # fmt: skip
 def test_globs(glob, yes, no):

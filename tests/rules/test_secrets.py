@@ -20,8 +20,10 @@ CREDENTIALS = [
     ("secret assignment", r'"{{\"token\": \"{}\"}}"', RANDOM),
 ]
 HARMLESS = [
-    "commit 3109520a7c4e5d6f8b9a0c1d2e3f4a5b6c7d8e9f", "token = lexer.next_token()", "token = self.current", "max_tokens=4096",
-    "METRIC ms_per_token=0.123456", "pip install sk-learn-extra-tools-for-everyone", "task-1234567890abcdefghijklmnop",
+    "commit 3109520a7c4e5d6f8b9a0c1d2e3f4a5b6c7d8e9f", "token = lexer.next_token()", "token = self.current",
+    "max_tokens=4096",
+    "METRIC ms_per_token=0.123456",
+    "pip install sk-learn-extra-tools-for-everyone", "task-1234567890abcdefghijklmnop",
     "the bearer of responsibilities", 'password = os.environ["PASSWORD"]', "http://localhost:8080/a@b",
     "SyntaxError: Unexpected token: identifier",
 ]  # fmt: skip

@@ -12,9 +12,7 @@ from autoresearch.rules.frozen import makefile
 from autoresearch.rules.paths import language
 
 _INTERPRETER = re.compile(
-    r"(python|pypy)[\d.]*|node|deno|bun|tsx|ts-node|(ba|z|da)?sh|source|\.|ruby|perl|rscript"
-    r"|julia|lua|php|torchrun|lean",
-    re.IGNORECASE,
+    r"(python|pypy)[\d.]*|node|deno|bun|tsx|ts-node|(ba|z|da)?sh|source|\.|ruby|perl|Rscript|julia|lua|php|torchrun"
 )
 # Programs that run the rest of their line.
 _WRAPPERS = frozenset({

@@ -25,7 +25,7 @@ _NAME = r"(?i:secret|passw(?:or)?d|token|api[_-]?key|(?:access|private|secret)[_
 _LABELLED = {
     "bearer token": r"\b(?i:bearer|authorization: basic) {1,4}((?=[\w.~+/-]{0,80}[\d=])[\w.~+/=-]{12,})",
     "password in a URL": r"://[^\s:/@]{1,80}:([^\s/@]{3,200})@",
-    "secret assignment": _NAME + r"""\\?["']?[ \t]{0,4}(?::=|=>|[:=])[ \t]{0,4}"""
+    "secret assignment": _NAME + r"""\\?["']?[ \t]{0,4}(?::=|=>|=|:(?=[\s"'\\]))[ \t]{0,4}"""
     r"""(?:\\?"([^"\\\n]{4,400})\\?"|'([^'\n]{4,400})'|([^\s"'`,;()\[\]{}<>=\\]{6,400})(?![^\s"'`,;)\]}\\]))""",
 }
 _ISSUED_RE = {kind: re.compile(shape, re.ASCII) for kind, shape in _ISSUED.items()}

@@ -46,7 +46,12 @@ class Dialect:
         return [statement.words for statement in self._divide(self._parse(text), 0)[1]]
 
     def intrusions(self, text: str) -> set[str]:
-        return {f"adds {part.label}" for part in self._parse(text) if re.search(self.intrusive, part.bare)}
+        """What a test file does to things that are not its own."""
+        parts = self._parse(text)
+        own = {name for part in parts if "require" not in part.words for name in _groups(self.declares, part.bare)}
+        return {
+            f"adds {part.label}" for part in parts if re.search(self.intrusive, part.bare) and part.words[0] not in own
+        }
 
     def tests(self, text: str) -> dict[str, tuple[str, bool]]:
         """Each test's code, with its name and whether it asserts something."""

@@ -54,7 +54,7 @@ _JS_TEST = (
     r'(?:await )?(?:(?:test|it|specify)\b|(?!describe|suite|context)[\w .]{1,40} \( "" , (?:async|function|\(|\w+ =>))'
 )
 _JS_SUITE = r"(?:\w+ \. )?(?:describe|suite|context)\b|if \( import \. meta \. vitest\b"
-_JS_PATCH = r"(?!process \. env|module \. exports|exports )[\w$]+(?: \( " r" \))?(?: \. [\w$]+| \[ \S+ \])+ = "
+_JS_PATCH = r'(?!process \. env|module \. exports|exports )[\w$]+(?: \( "" \))?(?: \. [\w$]+| \[ \S+ \])+ = '
 JAVASCRIPT = Dialect(
     lexer=tokens.lexer(
         STRING
