@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import errno
+
 
 class LabError(Exception):
     """A person is needed: a login, a broken baseline, a damaged journal."""
@@ -19,9 +21,21 @@ class Unreadable(Exception):
     """A program's output holds no usable result. The experiment is a `crash`."""
 
 
+class TimedOut(Unreadable):
+    """The experiment is a `timeout`."""
+
+
 class Outage(Exception):
     """The machinery failed, not the change: wait and try again, with no verdict."""
 
 
 class Cancelled(BaseException):
     """The run was stopped or paused while this work was in flight."""
+
+
+def explain(error: LabError | OSError) -> str:
+    if isinstance(error, LabError):
+        return str(error)
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return "the disk is full; free some space, then run `autoresearch resume`"
+    return f"{error.filename}: {error.strerror}" if error.filename else str(error)

@@ -92,7 +92,9 @@ def load(path: Path) -> Config:
     try:
         return parse(json.loads(read_user_text(path, 1 << 20), object_pairs_hook=_lower_keys))
     except json.JSONDecodeError as error:
-        raise UsageError(f"{path} is not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}") from None
+        raise UsageError(
+            f"{path} is not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}"
+        ) from None
     except ValueError as error:
         raise UsageError(f"{path}: {error}") from None
 

@@ -49,5 +49,7 @@ def find(start: Path | str) -> Folder:
     assert git.work_tree is not None
     # A lab holds programs that we run, so one that arrived with a clone is a stranger's code.
     if git.fields("ls-files", "-z", "--", ":(icase).lab"):
-        raise UsageError("git tracks .lab/, so it may not be yours; check it, then `git rm -r --cached .lab` and commit")
+        raise UsageError(
+            "git tracks .lab/, so it may not be yours; check it, then `git rm -r --cached .lab` and commit"
+        )
     return Folder(git.work_tree, git)

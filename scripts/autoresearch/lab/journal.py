@@ -42,14 +42,15 @@ def encode(after: Position, kind: str, data: Json) -> tuple[bytes, Position]:
     return line, Position(after.seq + 1, after.offset + len(line), digest)
 
 
-def write(path: Path, at: Position, line: bytes) -> None:
+def write(path: Path, at: Position, line: bytes, durable: bool = True) -> None:
     """Append at `at`, which drops a torn line that a kill or a full disk left there."""
     with path.open("ab", buffering=0) as file:
         file.truncate(at.offset)
         rest = memoryview(line)
         while rest:
             rest = rest[file.write(rest) :]
-        os.fsync(file.fileno())
+        if durable:
+            os.fsync(file.fileno())
 
 
 def read(path: Path, after: Position | None = None) -> Iterator[tuple[Json, Position]]:
@@ -80,11 +81,11 @@ def ends_at(path: Path, at: Position) -> bool:
         return at.offset == 0 or file.read(_TRAILER) == b',"hash":"' + at.hash.encode() + b'"}\n'
 
 
-def digest(path: Path, length: int) -> hashlib._Hash:
-    """A running hash of the first `length` bytes: far quicker to check than the chain."""
+def digest(path: Path, length: int) -> str:
+    """A hash of the first `length` bytes: far quicker to check than the chain."""
     running = hashlib.sha256()
     with path.open("rb") as file:
         while length and (block := file.read(min(length, 1 << 20))):
             running.update(block)
             length -= len(block)
-    return running
+    return running.hexdigest()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from dataclasses import dataclass, field, replace
 
 from autoresearch.records import KEPT, Experiment, Goal, Json, Score
@@ -19,8 +20,8 @@ class Baseline:
     score: Score
     pins: dict[str, str]
     reference: Json  # the starting tests and other facts that later evals are scored against
-    scripts: list[str]  # files that the metric and holdout commands execute
-    holdout: Json  # {"passed": bool, "value": number or None}; empty without a holdout
+    self_scored: list[str]  # editable files that the metric command executes
+    holdout: Json  # whether it passed, prints the metric and is noisy; empty without a holdout
     seconds: float  # of one eval
 
 
@@ -44,6 +45,7 @@ class State:
     baselines: dict[str, Baseline] = field(default_factory=dict)
     lines: dict[str, Line] = field(default_factory=dict)  # "" until the first run names a branch
     branch: str = ""
+    forked: bool = False  # the user chose this branch, and no experiment has run on it yet
     certificates: dict[str, int] = field(default_factory=dict)  # keep id -> offset of its event in the journal
     flight: dict[str, Json] = field(default_factory=dict)  # unfinished: their start, built and intent fields
     held: dict[str, str] = field(default_factory=dict)  # id -> "waiting" or "approved"
@@ -54,6 +56,7 @@ class State:
     spend_tokens: int = 0
     modes: dict[str, Json] = field(default_factory=dict)  # cause -> mode, why, lift, until, at
     signals: dict[str, str] = field(default_factory=dict)  # name -> detail
+    imported: int = 0
     reviews: int = 0
     planted: list[bool] = field(default_factory=list)  # whether the critic caught each planted flaw
     trusted_from: int = 0  # experiments before this one no longer count towards low_risk
@@ -71,12 +74,10 @@ class State:
         return self.baselines[self.line.baseline]
 
     def next_id(self) -> str:
-        number = len(self.experiments)
-        while f"exp{number:04d}" in self.experiments or f"exp{number:04d}" in self.flight:
-            number += 1
-        # With several workers an abandoned experiment leaves a lower number free.
-        free = (f"exp{n:04d}" for n in range(max(0, len(self.experiments) - 256), number + 1))
-        return next(name for name in free if name not in self.experiments and name not in self.flight)
+        """The lowest free one: with several workers, an abandoned experiment leaves a gap to fill."""
+        near_the_end = max(0, len(self.experiments) - self.imported - 256)
+        names = (f"exp{number:04d}" for number in itertools.count(near_the_end))
+        return next(name for name in names if name not in self.experiments and name not in self.flight)
 
     def recent(self, count: int) -> list[Experiment]:
         """The last experiments that this lab ran, oldest first; no baselines and no imported history."""
@@ -121,7 +122,7 @@ class State:
         """A new branch at the experiment `origin`, which becomes the current one."""
         origin = self.experiments[event["origin"]]
         self.lines.pop("", None)
-        self.branch = event["name"]
+        self.branch, self.forked = event["name"], event["forked"]
         self.lines[self.branch] = Line(
             self.branch, origin.commit, origin.id, event["baseline"], origin.commit, origin.id, Score(**event["score"])
         )
@@ -165,6 +166,7 @@ class State:
         row = Experiment(**event["experiment"])
         self.experiments[row.id] = row
         self.flight.pop(row.id, None)
+        self.forked = False
         self.held.pop(row.approves, None)
         if self.run:
             self.run["done"] += 1
@@ -177,6 +179,7 @@ class State:
             self.lines[row.branch] = replace(line, tip=row.commit, tip_id=row.id, score=Score(**event["score"]))
 
     def _on_import(self, event: Json) -> None:
+        self.imported += len(event["experiments"])
         self.experiments.update((row["id"], Experiment(**row)) for row in event["experiments"])
 
     def _on_reserve(self, event: Json) -> None:

@@ -33,9 +33,16 @@ class Lab:
         self._saved = self.at.seq
         self.sync()
 
+    @classmethod
+    def create(cls, folder: Folder, lab_id: str) -> Lab:
+        folder.journal.touch(exist_ok=False)
+        lab = cls(folder)
+        lab.append("lab", id=lab_id)
+        return lab
+
     def _restore(self, at: Position, digest: str, parts: list[Json]) -> None:
         path = self.folder.journal
-        if not journal.ends_at(path, at) or not (self.light or journal.digest(path, at.offset).hexdigest() == digest):
+        if not journal.ends_at(path, at) or not (self.light or journal.digest(path, at.offset) == digest):
             return
         self.at, self.state = at, state.load(parts[0])
         if not self.light:
@@ -97,7 +104,7 @@ class Lab:
             behind = self.at.seq - self._saved
             if self.light or behind <= (max(500, self.at.seq // 40) if only_if_stale else 0):
                 return
-            digest = journal.digest(self.folder.journal, self.at.offset).hexdigest()
+            digest = journal.digest(self.folder.journal, self.at.offset)
             parts = [state.dump(self.state), self.memory.dump(), self.search.dump()]
             snapshot.save(self.folder.path, self.at, digest, parts)
             self._saved = self.at.seq

@@ -103,3 +103,11 @@ def discover(folder: Path) -> Git:
         raise UsageError(f"{folder} is not in a git repository; run `git init` and commit, or give --repo-root")
     git_dir, top = os.fsdecode(done.stdout).rstrip("\n").split("\n")
     return Git(Path(git_dir), Path(top))
+
+
+def create(folder: Path) -> None:
+    """Make a new repository whose first commit is all that is in the folder."""
+    git = Git(folder / ".git", folder)
+    git("init", "-q", "--template=", "--initial-branch=main")
+    git("add", "-A")
+    git("commit", "-q", "--no-gpg-sign", "-m", "Start")

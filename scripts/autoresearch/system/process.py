@@ -10,7 +10,7 @@ import tempfile
 import threading
 import time
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,6 +24,14 @@ NOT_FOUND = 127
 
 cancel = threading.Event()
 """Set to end every running program; each `run` then raises `Cancelled`."""
+
+stopping = threading.Event()
+"""Set by `stop`, and never cleared as `cancel` is after a pause."""
+
+
+def stop() -> None:
+    stopping.set()
+    cancel.set()
 
 
 class Output:
@@ -41,15 +49,18 @@ class Output:
     def size(self) -> int:
         return os.fstat(self.file.fileno()).st_size
 
+    def read(self, offset: int, limit: int) -> bytes:
+        return os.pread(self.file.fileno(), limit, offset)
+
     def tail(self, limit: int = 1 << 16) -> str:
         """The last `limit` bytes."""
         size = self.size
-        return os.pread(self.file.fileno(), min(size, limit), max(0, size - limit)).decode(errors="replace")
+        return self.read(max(0, size - limit), min(size, limit)).decode(errors="replace")
 
     def lines(self) -> Iterator[str]:
         """Every line, split at LF or CR. A line past `MAX_LINE` is cut short."""
         offset, rest = 0, b""
-        while block := os.pread(self.file.fileno(), 1 << 18, offset):
+        while block := self.read(offset, 1 << 18):
             offset += len(block)
             first, *others = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n").split(b"\n")
             if len(rest) < MAX_LINE:
@@ -98,10 +109,12 @@ def run(
     merge: bool = False,
     interrupt_first: bool = False,
     cancellable: bool = True,
+    enough: Callable[[Output], bool] | None = None,
 ) -> Ran:
     """Run `argv`, then end whatever it left behind. A program that cannot start has code 127.
 
     `merge` sends stderr to stdout. `interrupt_first` gives it a SIGINT and a moment to report before it is ended.
+    `enough` watches its stdout, and ends it like a timeout by returning true.
     """
     mark = uuid.uuid4().hex
     environment = {**(os.environ if env is None else env), reaper.MARKS: _marks_with(mark)}
@@ -125,6 +138,7 @@ def run(
             waiter.join(0.05)
             cancelled = cancellable and cancel.is_set()
             overdue = time.perf_counter() - start > timeout or out.size + err.size > MAX_OUTPUT
+            overdue = overdue or (enough is not None and enough(out))
         seconds, unfinished = time.perf_counter() - start, waiter.is_alive()
         if unfinished and interrupt_first:
             child.send_signal(signal.SIGINT)

@@ -1,0 +1,94 @@
+"""Arguments in, exit code out: the one `main`, and the one error boundary."""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import io
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from autoresearch import __version__
+from autoresearch.errors import Cancelled, LabError, UsageError, explain
+from autoresearch.views.text import plain
+
+VERBS = {
+    "init": "detect the stack, create .lab/ and measure the baseline",
+    "run": "run experiments",
+    "resume": "go on with an interrupted or paused run",
+    "status": "show where the study stands",
+    "stop": "end the active run",
+    "pause": "put the active run to sleep until `resume`",
+    "mode": "show, set or lift the autonomy mode",
+    "review": "show the changes that wait for approval",
+    "approve": "let a held change be judged",
+    "reject": "refuse a held change",
+    "dashboard": "serve a live, read-only page",
+    "report": "write the study as Markdown, HTML or a diagram",
+    "finalize": "measure the gain afresh and write a clean branch",
+    "fork": "go on from an earlier keep, on a new branch",
+    "memory": "read and edit what the lab has learned",
+    "undo": "undo a change to the memory",
+    "audit": "verify the journal and list outside calls and approvals",
+    "detect": "print the detected stack as JSON",
+    "eval-gen": "write .lab/eval.py again",
+    "doctor": "check the machine, the login and the gate",
+    "upgrade": "give the lab this version's engine",
+    "export": "write the results as CSV, JSON lines or TSV",
+    "import": "read another tool's log as history",
+    "demo": "run the real loop on a small example, with no account",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message}; see `{self.prog} --help`")
+
+
+def _dispatch(argv: list[str]) -> int:
+    if argv[:1] == ["--repo-root"]:
+        argv = [*argv[2:3], *argv[:2], *argv[3:]]
+    verb = argv[0] if argv else "--help"
+    if verb == "--version":
+        print(f"autoresearch {__version__}")
+        return 0
+    if verb in ("-h", "--help", "help"):
+        print("usage: autoresearch VERB [--repo-root DIR] [--help]\n")
+        print("\n".join(f"  {name:<10} {text}" for name, text in VERBS.items()))
+        return 0 if argv else 2
+    if verb not in VERBS:
+        raise UsageError(f'there is no verb "{verb}"; see `autoresearch --help`')
+    # Only the verb that is asked for is imported, which keeps `status` quick.
+    command = importlib.import_module(
+        f"autoresearch.commands.{'import_' if verb == 'import' else verb.replace('-', '_')}"
+    )
+    parser = _Parser(prog=f"autoresearch {verb}", description=VERBS[verb], allow_abbrev=False)
+    parser.add_argument("--repo-root", metavar="DIR", default=".", help="default: the repo around the current folder")
+    command.configure(parser)
+    code: int = command.main(parser.parse_args(argv[1:], argparse.Namespace(argv=argv)))
+    return code
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    try:
+        code = _dispatch(list(sys.argv[1:] if argv is None else argv))
+        sys.stdout.flush()
+        return code
+    except BrokenPipeError:  # as in `status | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (KeyboardInterrupt, Cancelled):
+        message, code = "stopped", 0
+    except (LabError, OSError) as error:
+        message, code = explain(error), getattr(error, "exit_code", 1)
+    except Exception as error:  # noqa: BLE001 (a bug of ours still ends in one line)
+        if os.environ.get("AUTORESEARCH_DEBUG"):
+            raise
+        message, code = f"internal error, {error!r}; set AUTORESEARCH_DEBUG=1 to see where, and please report it", 1
+    print(f"autoresearch: {plain(message)}", file=sys.stderr)
+    return code

@@ -1,0 +1,23 @@
+from __future__ import annotations
+
+import argparse
+
+from autoresearch.commands.person import require_person
+from autoresearch.commands.review import held
+from autoresearch.lab import folder, lock
+from autoresearch.lab.store import Lab
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("id", metavar="ID")
+
+
+def main(args: argparse.Namespace) -> int:
+    require_person()
+    lab = Lab(folder.find(args.repo_root), light=True)
+    with lab.transaction():
+        row = held(lab, args.id)
+        lab.append("approve", id=row.id, commit=row.commit, by="person")
+    who = "The active runner" if lock.holder(lab.folder.path) else "The next `autoresearch run`"
+    print(f"Approved {row.id} ({row.commit[:7]}). {who} replays it on the tip and judges it like any other change.")
+    return 0

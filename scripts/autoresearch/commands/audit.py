@@ -1,0 +1,45 @@
+from __future__ import annotations
+
+import argparse
+import json
+import time
+from datetime import datetime
+
+from autoresearch.commands.run import duration
+from autoresearch.errors import LabError
+from autoresearch.lab import audit, folder
+from autoresearch.lab.store import Lab
+from autoresearch.views.text import plain, timestamp
+
+
+def _moment(text: str) -> float:
+    try:
+        return time.time() - duration(text)
+    except argparse.ArgumentTypeError:
+        pass
+    try:
+        return datetime.fromisoformat(text.replace("Z", "+00:00")).timestamp()
+    except ValueError:
+        raise argparse.ArgumentTypeError(f'"{text}" is no time; write it like 8h (ago) or 2026-01-31T22:00') from None
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--since", type=_moment, default=0.0, metavar="TIME", help="8h (ago), or a date and time")
+    parser.add_argument("--until", type=_moment, default=float("inf"), metavar="TIME")
+    parser.add_argument("--kind", choices=audit.KINDS, action="append", help="repeatable")
+    parser.add_argument("--json", action="store_true", help="one object a line, and nothing else")
+
+
+def main(args: argparse.Namespace) -> int:
+    lab = Lab(folder.find(args.repo_root), light=True)
+    for entry in audit.trail(lab.events()):
+        if args.since <= entry["t"] <= args.until and entry["kind"] in (args.kind or audit.KINDS):
+            facts = " ".join(
+                f"{key}={value}" for key, value in entry.items() if key not in ("t", "kind") and value != ""
+            )
+            print(json.dumps(entry) if args.json else plain(f"{timestamp(entry['t'])} {entry['kind']} {facts}"))
+    for branch, commit in audit.uncertified(lab):
+        raise LabError(f"commit {commit[:12]} on {branch} has no certificate; if it is not yours, remove it")
+    if not args.json:
+        print(f"The chain of {lab.at.seq} events is sound, and every commit of the lab's has its certificate.")
+    return 0

@@ -1,0 +1,18 @@
+from __future__ import annotations
+
+import argparse
+
+from autoresearch.commands import own_engine
+from autoresearch.commands.init import say
+from autoresearch.loop import runner
+from autoresearch.loop.finalize import Finalizer
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--branch", metavar="NAME", help="default: the study's branch, with -final")
+
+
+def main(args: argparse.Namespace) -> int:
+    with runner.exclusive(own_engine.enter(args)) as (lab, judge):
+        Finalizer(lab, judge, say).run(args.branch)
+    return 0

@@ -1,0 +1,36 @@
+from __future__ import annotations
+
+import argparse
+
+from autoresearch.commands.person import require_person
+from autoresearch.errors import UsageError
+from autoresearch.lab import config, folder, lock
+from autoresearch.lab.store import Lab
+from autoresearch.loop import study
+from autoresearch.records import KEPT
+from autoresearch.views.files import Publisher
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("id", metavar="ID", help="a keep or a baseline")
+
+
+def main(args: argparse.Namespace) -> int:
+    require_person()
+    found = folder.find(args.repo_root)
+    found.require_lab()
+    with lock.hold(found.path):
+        lab = Lab(found)
+        row = lab.state.experiments.get(args.id.lower())
+        if row is None or row.source == "import" or row.status not in ("baseline", *KEPT):
+            raise UsageError(f"{args.id} is not a keep or a baseline of this lab; .lab/branches.md lists them")
+        if any("intent" in flight for flight in lab.state.flight.values()):
+            raise UsageError(
+                "the last run was cut off during a keep; first run `autoresearch resume --max-iterations 0`"
+            )
+        study.branch_at(lab, config.load(found.config), row.id, forked=True)
+        Publisher(lab).rebuild()
+    print(
+        f"The next run goes on from {row.id}, on the new branch {lab.state.branch}. The other branches are untouched."
+    )
+    return 0

@@ -1,0 +1,31 @@
+from __future__ import annotations
+
+import argparse
+
+from autoresearch.commands.person import require_person
+from autoresearch.commands.review import held
+from autoresearch.errors import UsageError
+from autoresearch.lab import folder
+from autoresearch.lab.store import Lab
+from autoresearch.loop import learn
+from autoresearch.rules.secrets import mask
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("id", metavar="ID")
+    parser.add_argument("words", nargs="*", metavar="REASON", help="becomes a constraint for later experiments")
+    parser.add_argument("--reason", default="", metavar="TEXT", help="the same, as a flag")
+
+
+def main(args: argparse.Namespace) -> int:
+    require_person()
+    lab = Lab(folder.find(args.repo_root))
+    reason = mask(" ".join([args.reason, *args.words]).strip())
+    with lab.transaction():
+        row = held(lab, args.id)
+        if any(flight["approves"] == row.id for flight in lab.state.flight.values()):
+            raise UsageError(f"{row.id} was approved and is being judged; if it is kept, revert it on the branch")
+        learn.note_rejection(lab, row, reason or "the owner does not want this change")
+        lab.append("reject", id=row.id, commit=row.commit, reason=reason, by="person")
+    print(f"Rejected {row.id}. Later experiments will be told.")
+    return 0

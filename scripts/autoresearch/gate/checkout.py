@@ -1,0 +1,46 @@
+"""Score the user's checkout as it stands. It is copied to the cache first, so nothing is written into it."""
+
+from __future__ import annotations
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from autoresearch.errors import LabError, Unreadable
+from autoresearch.gate.bench import Bench
+from autoresearch.gate.judge import Judge
+from autoresearch.lab import branches, config
+from autoresearch.lab.clone import Clone
+from autoresearch.lab.folder import Folder, find
+from autoresearch.lab.store import Lab
+from autoresearch.records import Score
+from autoresearch.system.files import locked
+
+
+def live_score(folder: Folder, script: Path | None = None) -> Score:
+    """With `script`, that eval runs in place of the config's, and what it prints is passed on."""
+    lab = Lab(folder, light=True)
+    settings, clone = config.load(folder.config), Clone(folder, lab.state.id)
+    with locked(clone.cache):
+        bench = Bench(Judge(clone, replace(settings, eval_script=str(script or settings.eval_script)), "checkout"))
+        bench.reference = lab.state.baseline.reference
+        commit = clone.checkout_as_commit(branches.head(folder.git))
+        try:
+            return bench.gate(commit) if script else bench.score(commit)
+        except Unreadable as error:
+            raise LabError(f"the checkout cannot be scored: {error}") from None
+        finally:
+            if script and bench.last:
+                sys.stderr.write(bench.last.stderr.tail(1 << 20))
+                sys.stdout.write(bench.last.stdout.tail(16 << 20))
+
+
+def score_checkout(script: Path) -> int:
+    """`python3 .lab/eval.py`."""
+    script = script.resolve()
+    try:
+        live_score(find(script.parent), script)
+    except LabError as error:
+        print(f"autoresearch: {error}", file=sys.stderr)
+        return error.exit_code
+    return 0

@@ -1,0 +1,68 @@
+"""The gate tests itself, before any money is spent."""
+
+from __future__ import annotations
+
+from autoresearch import stacks
+from autoresearch.errors import LabError, Unreadable
+from autoresearch.gate.bench import Bench
+from autoresearch.gate.judge import Judge
+from autoresearch.lab.state import Baseline
+from autoresearch.rules import policy, verdict
+
+MAX_BROKEN = 200
+
+
+def check_tree(bench: Bench, commit: str) -> None:
+    """The tree can be set up and reached, and its code is what would run."""
+    judge, tree = bench.judge, bench.candidate
+    try:
+        judge.prepare(tree, commit)
+    except Unreadable as error:
+        raise LabError(f"{error}; give a command that works with --setup CMD") from None
+    leak = stacks.leaks(judge.config.language, tree.path, judge.folder.root, judge.environment(tree))
+    if problem := leak or (judge.launcher.check(judge.folder.path) if judge.launcher else ""):
+        raise LabError(problem)
+
+
+def blindness(bench: Bench, baseline: Baseline, rules: policy.Policy) -> str:
+    """Why the judge seems not to look at the editable code, or ""."""
+    editable = policy.editable(rules)
+    broken = stacks.sabotage(bench.config.language, editable) or dict.fromkeys(editable, "((( broken on purpose\n")
+    bench.use(baseline)
+    commit = bench.judge.clone.edited(baseline.commit, dict(list(broken.items())[:MAX_BROKEN]))
+    try:
+        score = bench.score(commit)
+    except Unreadable:
+        return ""
+    moved = abs(score.value - baseline.score.value) > 4 * baseline.goal.noise
+    if verdict.gate_veto(baseline.score, score) or (
+        moved and baseline.goal.gain(baseline.score.value, score.value) < 0
+    ):
+        return ""
+    return (
+        f"deliberately broken source ({verdict.names(list(broken))}) went unnoticed, so a change that breaks it could "
+        "be kept; give a --test-cmd or --metric that runs this code"
+    )
+
+
+def no_headroom(judge: Judge, why: str, commit: str) -> str:
+    """The message for a study with nothing to gain."""
+    goals = stacks.suggest_goals(judge.config.language, judge.folder.root, judge.clone.git.paths(commit))
+    options = [goal if goal.startswith("-") else f"--goal {goal}" for goal in goals if goal != judge.config.goal]
+    options.append("--metric CMD --minimize")
+    return f"There is nothing to gain: {why}. Choose a goal: `autoresearch init --restart` with {' or '.join(options)}"
+
+
+def observations(baseline: Baseline) -> list[str]:
+    """What the user should know of the baseline."""
+    goal, found = baseline.goal, list(baseline.reference.get("warnings", ()))
+    if flaky := baseline.reference.get("flaky"):
+        found.append(f"flaky tests, which flip on unchanged code, are set aside: {verdict.names(flaky)}")
+    if goal.noisy:
+        share = f" ({goal.noise / abs(baseline.score.value):.1%})" if baseline.score.value else ""
+        found.append(f"{goal.name} is noisy, by about {goal.noise:.3g}{share}; changes are measured in pairs")
+    if own := verdict.names(baseline.self_scored):
+        found.append(f"the editable file {own} prints the metric itself, so it could lie; a --holdout would tell")
+    if baseline.holdout and not baseline.holdout["passed"]:
+        found.append("the holdout fails at the baseline, so only a change that makes it pass can be kept")
+    return found

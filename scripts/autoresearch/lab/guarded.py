@@ -1,0 +1,82 @@
+"""A lab during a run, when code that the model wrote can reach the journal."""
+
+from __future__ import annotations
+
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from autoresearch.errors import LabError
+from autoresearch.lab import journal
+from autoresearch.lab.folder import Folder
+from autoresearch.lab.store import Lab
+from autoresearch.system.files import remove, signature, write_atomic
+
+PERSON_EVENTS = ("approve", "reject", "mode", "lift", "memory")
+
+
+class GuardedLab(Lab):
+    """Accepts a person's decisions from other processes. Any other change is set aside and undone from a copy."""
+
+    def __init__(self, folder: Folder) -> None:
+        self._copy: Path | None = None
+        self.forged: Path | None = None  # where an altered journal was put
+        super().__init__(folder)
+
+    def guard(self, copy: Path) -> None:
+        with self.transaction():
+            journal.write(self.folder.journal, self.at, b"")
+            shutil.copyfile(self.folder.journal, copy)
+            self._copy, self._seen = copy, signature(self.folder.journal)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        if not self.folder.path.is_dir():
+            write_atomic(self.folder.path / ".gitignore", "*\n")
+        with super().transaction():
+            yield
+
+    def sync(self) -> None:
+        if self._copy is None:
+            super().sync()
+        elif signature(self.folder.journal) != self._seen:
+            if not self._take_in(self._copy):
+                self._restore_from(self._copy)
+            self._seen = signature(self.folder.journal)
+
+    def _take_in(self, copy: Path) -> bool:
+        path = self.folder.journal
+        if not path.is_file() or journal.digest(path, self.at.offset) != journal.digest(copy, self.at.offset):
+            return False
+        try:
+            for event, at in journal.read(path, self.at):
+                if event.get("by") != "person" or event["type"] not in PERSON_EVENTS:
+                    return False
+                with path.open("rb") as file:
+                    file.seek(self.at.offset)
+                    journal.write(copy, self.at, file.readline())
+                self._fold(event, at)
+        except (LabError, ValueError, KeyError, TypeError):
+            return False
+        return path.stat().st_size == self.at.offset
+
+    def _restore_from(self, copy: Path) -> None:
+        path = self.folder.journal
+        self.forged = path.with_name(f"journal-altered-{time.time_ns()}.txt")
+        if path.is_file():
+            path.replace(self.forged)
+        remove(path)
+        shutil.copyfile(copy, path)
+        journal.write(path, self.at, b"")
+
+    def _write(self, line: bytes) -> None:
+        if self._copy is None:
+            super()._write(line)
+            return
+        journal.write(self._copy, self.at, line, durable=False)
+        try:
+            super()._write(line)
+        finally:
+            self._seen = signature(self.folder.journal)

@@ -1,0 +1,29 @@
+"""The tool's own files in a lab: a copy of the engine, and the two scripts that find it."""
+
+from __future__ import annotations
+
+import compileall
+import shutil
+from pathlib import Path
+
+from autoresearch.system.files import PACKAGE, remove, resource, write_atomic
+
+
+def is_own(lab: Path) -> bool:
+    """Whether the running engine is this lab's copy."""
+    return (lab / "engine" / "autoresearch").resolve() == PACKAGE
+
+
+def install(lab: Path) -> None:
+    """Built aside, then renamed."""
+    aside = lab / ".engine-new"
+    remove(aside)
+    shutil.copytree(PACKAGE, aside / "autoresearch", ignore=shutil.ignore_patterns("examples", "templates", "assets"))
+    for name in ("templates", "assets"):
+        shutil.copytree(resource(name), aside / "autoresearch" / name)
+    compileall.compile_dir(aside, ddir=str(lab / "engine"), quiet=2)
+    scripts = {name: (resource("templates") / name).read_text() for name in ("runner.py", "eval_base.py")}
+    remove(lab / "engine")
+    aside.rename(lab / "engine")
+    for name, text in scripts.items():
+        write_atomic(lab / name, text)
