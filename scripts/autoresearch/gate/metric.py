@@ -32,7 +32,8 @@ _COLOUR = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 _NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
 _FIGURE = rf"(?:{_NUMBER}|(?i:[-+]?(?:nan|inf|infinity)|n/a|none|null)\b)"
 # A unit is part of the shape: "900 ms" against "1.2 s" must not be compared as they stand.
-_VALUE = re.compile(rf"({_NUMBER})(?: ?([nuµmkg]?s|sec|min|[kmg]?i?b|%)|([a-z/]+))?(?:[,;.]?(?:\s|$)|[|)\]}}\"'])")
+_UNIT = r"[nuµm]?s|[kmg]?i?b|%|(?:nano|micro|milli)?sec|min|hour|byte"
+_VALUE = re.compile(rf"({_NUMBER})(?: ?({_UNIT})(?:ond|ute)?s?|([a-z/]+))?(?:[,;.]?(?:\s|$)|[|)\]}}\"'])")
 _NAME = r"[A-Za-z_][\w./@-]{0,79}"
 _METRIC_LINE = re.compile(r"\n[ \t]*METRIC +([^\s=]{1,80}) *= *(.*)")
 _PLAIN_LINE = re.compile(rf"\n[ \t]*({_NAME}): *({_FIGURE} ?\S{{0,8}})[ \t]*(?=\n)")
@@ -109,7 +110,7 @@ def _choose(ran: Ran, name: str, command: str, cwd: Path, has_cases: bool) -> li
     found = _series(ran, wanted) if wanted else {}
     marked = [key for opening in (DECLARED, OWN_LINE) for key in found if key[1] == opening]
     bare = _last_bare(ran)
-    if not marked and not bare:
+    if not bare and not (marked and (name or declared)):
         samples = benchmarks.collect(ran.stdout, _blocks(ran.stdout), command, cwd)
         if samples:
             return ["benchmarks", *benchmarks.choose(samples, name)]
@@ -175,7 +176,7 @@ def _series(ran: Ran, name: str, only: tuple[str, str] | None = None) -> dict[tu
                 exact = match[1] and key[1] in (DECLARED, OWN_LINE)
                 if (only and key != only) or before.startswith("case {") or not (exact or figure.match(after)):
                     continue
-                found[key] = found.pop(key, None) or _Series()
+                found[key] = found.pop(key, _Series())
                 found[key].add(after, f"{before} {after}")
                 if len(found) > MAX_METRICS:
                     del found[next(key for key in found if key[1] not in (DECLARED, OWN_LINE))]

@@ -8,22 +8,27 @@ from __future__ import annotations
 
 import math
 import statistics
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import combinations
 
 from autoresearch.records import Goal
 
 Pairs = Sequence[tuple[float, float]]  # (incumbent, candidate)
 
-DEFAULT_PAIRS = 24
+DEFAULT_PAIRS = 36
 FEWEST_PAIRS = 2  # one pair says nothing of the noise
+HALF_WITHIN = 0.675  # half of all normal values lie within this many deviations
 
 # tests/bench/noise.py measures what these yield; run it after changing any.
-KEEP_RISK = 0.004  # over the root of the cap: the chance, at each look, that a no-op passes
-LOSER_RISK = 0.05
-CLIP = 1.75  # no difference counts for more than this many times the typical one
-PACE, SLACK = 3.0, 0.2  # the line under which a candidate is too far behind to be confirmed by the cap
+KEEP_RISK = 0.004  # about the chance that a no-op passes at some look
+CLIP, CLIP_FROM = 1.5, 8  # from this many pairs on, no difference counts for more than CLIP typical ones
+SOUGHT = 1.2  # the gain worth waiting for, in deviations of a difference; a cap above the default lowers it
+STRAY = 0.07  # the likelihood of a difference that fits neither that gain nor none, against a perfect fit
+GIVE_UP = -1.38  # log odds of that gain against none
+CLEAR_LOSS, LIKELY_LOSS = -2.3, -1.6  # standard errors
 
 
 @dataclass(frozen=True)
@@ -39,25 +44,29 @@ class Decision:
 
 def decide(pairs: Pairs, goal: Goal, cap: int, min_gain: float) -> Decision:
     """The verdict after the latest pair. Never "more" once `cap` pairs are in."""
-    count, cap = len(pairs), max(cap, 1)
-    margins = _clipped([goal.gain(*pair) - min_gain for pair in pairs])
-    mean = _mean(margins)
-    scatter = max(_deviation(margins), _rounding(pairs, goal)) if count > 1 else math.sqrt(2) * goal.noise
-    risk = KEEP_RISK / math.sqrt(cap)
-    reach = _critical(risk, count - 1) * scatter / math.sqrt(max(count, 1))
+    count, cap = len(pairs), max(cap, len(pairs), 1)
+    margins = [goal.gain(*pair) - min_gain for pair in pairs]
+    tamed = _clipped(margins) if count >= CLIP_FROM else margins
+    gain = min_gain + _mean(tamed)
+    floor = _rounding(pairs, goal)
+    scatter = max(_deviation(tamed) if count > 1 else math.sqrt(2) * goal.noise, floor)
+    scale = _scale(pairs, margins, goal)
+    # Early looks get less of the risk: they are nearly independent of each other, so theirs adds up fastest.
+    last_risk = KEEP_RISK / math.sqrt(cap)
+    reach = _critical(last_risk * count / cap, count - 1) * scatter / math.sqrt(count)
+    sought = SOUGHT * min(1.0, math.sqrt(DEFAULT_PAIRS / cap))
     if count < FEWEST_PAIRS:
         verdict = "more"
-    elif mean > reach:
+    elif gain - reach > min_gain:
         verdict = "better"
-    elif _loses(margins, scatter, goal):
-        verdict = "not_better"
+    elif not any(margins):
+        verdict = "not_better" if count > 2 else "more"
     else:
-        verdict = "inconclusive" if _hopeless(margins, cap) else "more"
-    if verdict == "more" and count >= cap:
+        verdict = "more" if scale is None else _prospects(margins, scatter, max(scale, floor), sought)
+    if verdict == "more" and count == cap:
         verdict = "inconclusive"
-    detectable = min_gain + (_critical(risk, cap - 1) + 1.5) * scatter / math.sqrt(cap)
-    gain = min_gain + mean
-    return Decision(verdict, gain, gain - reach, gain + reach, detectable)
+    needed = max(0.9 * sought, 1.2 * _critical(last_risk, cap - 1) / math.sqrt(cap))
+    return Decision(verdict, gain, gain - reach, gain + reach, min_gain + needed * max(scatter, scale or 0))
 
 
 def pair_cap(seconds_per_reading: float, max_pairs: int, max_seconds: float) -> int:
@@ -67,8 +76,9 @@ def pair_cap(seconds_per_reading: float, max_pairs: int, max_seconds: float) -> 
 
 
 def spread(readings: Sequence[float]) -> float:
-    """The standard deviation of one reading; 0 when all are equal."""
-    return _deviation(readings) if len(set(readings)) > 1 else 0.0
+    """The standard deviation of one reading, from the typical distance between two; 0 when all are equal."""
+    distances = [abs(a - b) for a, b in combinations(readings, 2) if a != b]
+    return statistics.median(distances or [0.0]) / HALF_WITHIN / math.sqrt(2)
 
 
 def estimate(pairs: Pairs, goal: Goal) -> tuple[float, float, float]:
@@ -101,33 +111,47 @@ def _rounding(pairs: Pairs, goal: Goal) -> float:
     gains = sorted(goal.gain(*pair) for pair in pairs)
     dust = 1e-12 * max(-readings[0], readings[-1])
     gaps = [b - a for values in (readings, gains) for a, b in zip(values, values[1:]) if b - a > dust]
-    # Five baseline readings that were not all equal have a deviation of at least a tick over root 5.
-    tick = min(min(gaps, default=0.0), 3 * goal.noise or math.inf)
-    return max(tick / math.sqrt(6), dust)
+    tick = min(min(gaps, default=0.0), goal.noise or math.inf)  # unequal baseline readings were a tick apart or more
+    return max(tick / math.sqrt(6), dust, sys.float_info.min)
 
 
-def _loses(margins: list[float], scatter: float, goal: Goal) -> bool:
-    """Clearly no gain. The baseline's noise is too rough to earn a keep, but it lets a loser go sooner."""
-    count = len(margins)
-    if max(margins) > 0 and count < 4:
-        return False
-    if not any(margins):
-        return count > 2
-    pooled = math.hypot(scatter * math.sqrt(count - 1), 2 * goal.noise) / math.sqrt(count + 1)
-    reach = min(_critical(LOSER_RISK, count - 1) * scatter, _critical(LOSER_RISK, count + 1) * pooled)
-    return _mean(margins) + reach / math.sqrt(count) < 0
+def _scale(pairs: Pairs, margins: list[float], goal: Goal) -> float | None:
+    """The deviation of a difference, guessed from everything at hand. Good for giving up, never for a keep.
+
+    Neighbouring readings of the same code tell most. Where their seeds move them far more than the halves of a pair
+    differ, only the differences can tell, and until there are four of those the answer is None.
+    """
+    within = statistics.median([goal.noise, *(step for half in zip(*pairs) for step in _steps(half))])
+    if len(margins) > 3:
+        return min(within, statistics.median(_steps(margins)) / math.sqrt(2)) / HALF_WITHIN
+    return within / HALF_WITHIN if within <= 2 * max(map(abs, margins)) else None
 
 
-def _hopeless(margins: list[float], cap: int) -> bool:
-    count = len(margins)
-    if count < 3:
-        return False
-    progress = sum(margins) / (math.hypot(*margins) / math.sqrt(count))
-    return progress / math.sqrt(cap) < PACE * count / cap - SLACK
+def _steps(values: Sequence[float]) -> list[float]:
+    """Distances between near neighbours only, so that drift stays out of them."""
+    return [abs(b - a) for lag in (1, 2, 3) for a, b in zip(values, values[lag:])]
+
+
+def _prospects(margins: list[float], scatter: float, scale: float, sought: float) -> str:
+    """The verdict on a candidate that has not won yet. Giving up is Wald's test, with room for outliers."""
+    count, total = len(margins), math.fsum(margins)
+    standing = total / scale / math.sqrt(count)
+    # One outlier can sink a sum, so a loser must lose most of its pairs as well.
+    if sum(margin > 0 for margin in margins) < count / 3:
+        if standing < CLEAR_LOSS or total < -_critical(0.025, count - 1) * scatter * math.sqrt(count):
+            return "not_better"
+        if standing < LIKELY_LOSS and count < 4:
+            return "more"
+    odds = sum(_fit(margin / scale - sought) - _fit(margin / scale) for margin in margins)
+    return "inconclusive" if odds < GIVE_UP else "more"
+
+
+def _fit(deviations: float) -> float:
+    return math.log(math.exp(-deviations * deviations / 2) + STRAY)
 
 
 def _mean(values: Sequence[float]) -> float:
-    return math.fsum(values) / max(len(values), 1)
+    return math.fsum(values) / len(values)
 
 
 def _deviation(values: Sequence[float]) -> float:
