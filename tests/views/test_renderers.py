@@ -77,7 +77,16 @@ def test_d2_shows_each_label_as_it_is(tmp_path):
 def test_mermaid_shows_each_label_as_it_is(tmp_path):
     if not (TOOLS / "mermaid.min.js").exists():
         missing("mermaid.min.js")
-    texts = [HOSTILE, "".join(PIECES), *samples(10)[-10:], "fa:fa-car", "$$x^2$$", "style a fill:#f00;", "`md`"]
+    texts = [
+        HOSTILE,
+        "".join(PIECES),
+        *samples(10)[-10:],
+        "fa:fa-car",
+        "$$x^2$$",
+        "style a fill:#f00;",
+        "`md`",
+        "a\\n\\\\",
+    ]
     (tmp_path / "page.html").write_text(
         f'<meta charset="utf-8"><script src="{(TOOLS / "mermaid.min.js").as_uri()}"></script>'
     )

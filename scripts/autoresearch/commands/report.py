@@ -6,12 +6,13 @@ import argparse
 import sys
 from pathlib import Path
 
-from autoresearch.errors import UsageError
+from autoresearch.errors import LabError, UsageError
 from autoresearch.lab import folder
 from autoresearch.lab.store import Lab
 from autoresearch.records import Score
 from autoresearch.views import diagrams, markdown, page
 from autoresearch.views.files import write_output
+from autoresearch.views.text import plain
 
 _FORMATS = {"text": diagrams.text, "mermaid": diagrams.mermaid, "d2": diagrams.d2}
 
@@ -40,10 +41,14 @@ def main(args: argparse.Namespace) -> int:
     return 0
 
 
-def _live_score(lab: Lab) -> Score:
+def _live_score(lab: Lab) -> Score | None:
     from autoresearch.gate.checkout import live_score  # brings in the whole judge, which no other report needs
 
-    return live_score(lab.folder)
+    try:
+        return live_score(lab.folder) if lab.state.lines else None
+    except LabError as error:  # the study's own figures are still worth having
+        print(f"Warning: the report has no live score: {plain(str(error))}", file=sys.stderr)
+        return None
 
 
 def _write(lab: Lab, path: Path | None, text: str) -> None:

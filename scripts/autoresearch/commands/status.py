@@ -37,7 +37,5 @@ def main(args: argparse.Namespace) -> int:
             shown = text
         if not (args.watch and summary["pid"]):
             return 0
-        try:
-            time.sleep(0.5)
-        except KeyboardInterrupt:
-            return 0
+        time.sleep(1)
+        lab.sync()

@@ -127,8 +127,8 @@ def text(graph: Graph) -> str:
 
 def _entities(label: str) -> str:
     """Mermaid gives a meaning to most punctuation, even inside quotes."""
-    # It finds icons and formulas even among entities, so an invisible joiner breaks those up.
-    label = re.sub(r"(?<=:)(?=fa-)|(?<=\$)(?=\$)", "\u2060", plain(label))
+    # It finds icons, formulas and escapes even among entities, so an invisible joiner breaks those up.
+    label = re.sub(r"(?<=:)(?=fa-)|(?<=\$)(?=\$)|(?<=\\)", "\u2060", plain(label))
     return re.sub(r"[^\w ,./]|_", lambda found: f"#{ord(found[0])};", label)
 
 

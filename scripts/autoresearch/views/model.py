@@ -63,10 +63,13 @@ def dead_ends(state: State) -> list[Experiment]:
 
 def status(lab: Lab) -> Json:
     """The study at a glance. This is `status --json`, so docs/formats.md lists every key."""
+    pid = lock.holder(lab.folder.path)
+    if not pid:
+        lab.sync()  # a run that ended since the journal was read would look killed
     state, rows = lab.state, own(lab.state)
     counts, mode = Counter(row.status for row in rows), modes.current(state.modes)
     summary = {
-        **_activity(lab),
+        **_activity(lab, pid),
         "mode": mode["mode"],
         "mode_why": mode["why"],
         "mode_lift": mode["lift"],
@@ -113,8 +116,8 @@ def _scores(state: State) -> Json:
     }
 
 
-def _activity(lab: Lab) -> Json:
-    run, pid = lab.state.run, lock.holder(lab.folder.path)
+def _activity(lab: Lab, pid: int | None) -> Json:
+    run = lab.state.run
     end = run.get("end") or {}
     if pid:
         beat, mode = lock.last_beat(lab.folder.path), modes.current(lab.state.modes)
@@ -133,7 +136,6 @@ def _next_command(state: State, summary: Json) -> str:
         (not state.lines, "init --restart"),
         (summary["state"] == "paused" and "waiting" not in reviews, "resume"),
         (summary["pid"] and "waiting" not in reviews, "status --watch"),
-        (state.tampered and not summary["pid"], "run --accept-changes"),
         (summary["state"] == "interrupted", "resume"),
         ("waiting" in reviews, "review"),
         (summary["keeps"] and not reviews and not finalized, "finalize"),
