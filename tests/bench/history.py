@@ -131,7 +131,7 @@ def grow(lab, count, seed=0):
     with mock.patch("os.fsync"), lab.transaction():
         for number in range(count):
             path, reply = invent(chance)
-            if number % 10 == 0:  # recalling for every one would take most of the time
+            if number % 50 == 0:  # recalling for every one would take most of the time
                 recalled = guidance.recall(lab, "builder", reply["description"]).ids
             reply["cited"] = recalled[: chance.choice((0, 1, 2))]
             add(lab, "keep" if number % 10 == 9 else a_miss(chance), path, reply, chance, recalled)

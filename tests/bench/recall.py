@@ -1,7 +1,8 @@
-"""Is the needed record in the builder's prompt? 72 model-labelled queries over 1,000 experiments.
+"""Is the needed record in the builder's prompt? 102 model-labelled queries over 1,000 experiments.
 
-Each row of recall_queries.tsv is an experiment and a later topic that needs it. The other 928 experiments are
-generated, about the same files and functions. Every third query is held back: its misses are never printed.
+Each row of a .tsv is an experiment and a later topic that needs it. The other experiments are generated, about the
+same files and functions. Every third row of recall_queries.tsv is held back; recall_blind.tsv was written without
+sight of the ranking or the thesaurus. `--misses` prints those of the tuning part alone, so the others stay fair.
 """
 
 import csv
@@ -33,10 +34,15 @@ def study(root, queries, seed):
     return lab, needed
 
 
+def read(name):
+    with Path(__file__).with_name(name).open(newline="") as file:
+        return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+
+
 def main():
-    with Path(__file__).with_name("recall_queries.tsv").open(newline="") as file:
-        queries = list(csv.DictReader(file, delimiter="\t"))
-    parts = {"tuning": [query for at, query in enumerate(queries) if at % 3 != 2], "held back": queries[2::3]}
+    first, blind = read("recall_queries.tsv"), read("recall_blind.tsv")
+    tuning = [query for at, query in enumerate(first) if at % 3 != 2]
+    queries, parts = first + blind, {"tuning": tuning, "held back": first[2::3], "blind": blind}
     missed = False
     for seed in SEEDS:
         with tempfile.TemporaryDirectory() as root, mock.patch("os.fsync"):

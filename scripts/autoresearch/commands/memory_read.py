@@ -13,7 +13,7 @@ from autoresearch.memory import strategies
 from autoresearch.memory.draft import Draft
 from autoresearch.memory.recall import Recall
 from autoresearch.memory.record import CONFIDENCE, Record
-from autoresearch.memory.store import is_record
+from autoresearch.memory.store import changes_of, is_record
 from autoresearch.records import Json
 from autoresearch.views import text
 
@@ -99,7 +99,7 @@ def written(event: Json) -> None:
 
 
 def _changes(event: Json) -> list[str]:
-    return [f"{key} {said}" for key, before, after in event["changes"] if (said := _change(key, before, after))]
+    return [f"{key} {said}" for key, before, after in changes_of(event) if (said := _change(key, before, after))]
 
 
 def _change(key: str, before: Any, after: Any) -> str:

@@ -26,6 +26,6 @@ def main(args: argparse.Namespace) -> int:
         raise UsageError(f"{args.seq} is no change to the memory; `autoresearch memory log` lists those")
     with lab.transaction():
         draft = Draft(lab.memory, "person", force=True)
-        operations.undo(draft, event["changes"])
+        operations.undo(draft, event)
         memory_read.written(learn.write(lab, draft, "undo", why=f"of {args.seq}"))
     return 0

@@ -11,7 +11,7 @@ from autoresearch.lab.store import Lab
 from autoresearch.memory import strategies
 from autoresearch.memory.evidence import gist_of, outcome_of
 from autoresearch.memory.recall import Hit, Recall
-from autoresearch.memory.sanitise import defuse, fence, line
+from autoresearch.memory.sanitise import defuse, fence, inert, line
 from autoresearch.memory.store import Memory
 from autoresearch.records import Experiment, Json, Topic
 from autoresearch.search import signals, topics
@@ -103,5 +103,5 @@ def _text(hits: Sequence[Hit], last: Sequence[Experiment]) -> str:
 
 
 def _short(text: str, size: int) -> str:
-    cut = text.encode()[:size].decode(errors="ignore")
-    return cut if cut == text else cut + "..."
+    cut = inert(text).encode()[:size].decode(errors="ignore")
+    return cut if cut == inert(text) else cut + "..."

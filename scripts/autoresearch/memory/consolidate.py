@@ -46,19 +46,20 @@ def _may_touch(draft: Draft, *names: str) -> bool:
 
 def _merge(draft: Draft, earlier: Record, later: Record) -> bool:
     """The more trusted one stays. Two keeps are two gains, however alike their words."""
-    same = (earlier.kind, earlier.author, earlier.body.partition(":")[0]) == (
-        later.kind,
-        later.author,
-        later.body.partition(":")[0],
-    )
-    if not same or later.trust == "promoted" or words.terms(earlier.gist) != words.terms(later.gist):
+    if later.trust == "promoted" or _substance(earlier) != _substance(later):
         return False
     stays, goes = (earlier, later) if RANK[earlier.trust] >= RANK[later.trust] else (later, earlier)
     if goes.files and stays.files and goes.files != stays.files:
         return False
     draft.update(stays.id, evidence=tuple(sorted({*stays.evidence, *goes.evidence}))[-MAX_EVIDENCE:])
-    draft.update(goes.id, trust="expired", note=f"merged into {stays.id}")
+    draft.update(goes.id, trust="retired", note=f"merged into {stays.id}")
     return True
+
+
+def _substance(record: Record) -> tuple[object, ...]:
+    """Two measurements of one change differ in their figures alone."""
+    outcome = [term for term in words.terms(record.body) if not term.isdigit()]
+    return record.kind, record.author, words.terms(record.gist), outcome
 
 
 def _contradict(draft: Draft, earlier: Record, later: Record) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 from autoresearch.errors import UsageError
 from autoresearch.memory import strategies
 from autoresearch.memory.record import LAYERS, MAX_BODY, MAX_GIST, RANK, Record
-from autoresearch.memory.store import Memory
+from autoresearch.memory.store import Memory, compact
 from autoresearch.records import Json
 
 MAX_REMOVALS = 50
@@ -60,7 +60,7 @@ class Draft:
         for check in _CHECKS:
             for problem in check(self):
                 raise Refused(problem)
-        records = [[name, *_difference(old, new)] for name, old, new in self.pairs()]
+        records = [compact([name, *_difference(old, new)]) for name, old, new in self.pairs()]
         return records + [[key, self.memory.settings.get(key), value] for key, value in self.new_settings()]
 
     def pairs(self) -> Iterator[tuple[str, Record | None, Record | None]]:

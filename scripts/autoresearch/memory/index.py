@@ -11,9 +11,10 @@ from collections.abc import Iterable, Sequence
 from autoresearch.records import Json
 
 K1, B = 1.2, 0.75
-RELATED = 0.8
+RELATED = 0.8  # weight of a related word, against the word itself
+MIN_PREFIX = 4
 MAX_QUERY_TERMS = 40
-MAX_POSTINGS = 30_000  # read per query, rarest terms first: bounds the time of a recall at any size
+MAX_POSTINGS = 20_000  # read per query, rarest terms first: bounds the time of a recall at any size
 
 
 class Index:
@@ -55,6 +56,17 @@ class Index:
             if left <= 0:
                 break
         return found, matched
+
+    def kin(self, terms: Sequence[str]) -> list[list[str]]:
+        """For each long term, the longer ones that begin with it and the shorter ones that it begins with."""
+        stems = tuple(term for term in terms[:MAX_QUERY_TERMS] if len(term) >= MIN_PREFIX)
+        longer = [term for term in self.postings if term.startswith(stems)]
+        groups = []
+        for stem in stems:
+            shorter = [stem[:end] for end in range(MIN_PREFIX, len(stem)) if stem[:end] in self.postings]
+            others = shorter + [term for term in longer if term.startswith(stem) and term != stem]
+            groups += [[stem, *others]] if others else []
+        return groups
 
     def sharing(self, terms: Iterable[str], count: int) -> list[int]:
         """The documents that have most of the rarest terms, newest first among equals."""

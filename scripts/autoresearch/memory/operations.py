@@ -8,7 +8,7 @@ from typing import Any
 
 from autoresearch.memory.draft import Draft, Refused
 from autoresearch.memory.record import RELATIONS, Record, frozen
-from autoresearch.memory.store import is_record
+from autoresearch.memory.store import changes_of, is_record
 from autoresearch.records import Json
 
 _UP = {
@@ -124,9 +124,9 @@ _OPERATIONS: dict[str, Callable[[Draft, Request], None]] = {
 }
 
 
-def undo(draft: Draft, changes: Sequence[Sequence[Any]]) -> None:
+def undo(draft: Draft, event: Json) -> None:
     """The inverse of an event's changes, if what it wrote still stands."""
-    for key, before, after in changes:
+    for key, before, after in changes_of(event):
         if not _stands(draft, key, before, after):
             raise Refused(f"{key} has changed since; undo the later change first (`autoresearch memory log`)")
         if not is_record(key):

@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
 from autoresearch.memory import thesaurus, words
 from autoresearch.memory.record import Record
-from autoresearch.memory.sanitise import line
+from autoresearch.memory.sanitise import inert, line
 from autoresearch.memory.store import Memory, record_terms
 from autoresearch.memory.strategies import FACTORS, INTENTS, Strategy, knob
 
 BYTES_PER_TOKEN = 4
 ASSURED = 2
 IN_FULL = 10  # an intent's later records are shown without their body
-POOL = 50  # records scored in full for each intent
-CONSIDERED = 4000  # best matches looked at
+POOL = 54  # records scored in full for a role's first intent; the others get a third
+CONSIDERED = 2500  # best matches looked at
 BEST_MATCH = 3.0  # BM25 is scaled to this, or in a large memory every match would squash to nearly 1
 RECENT = 1500  # records looked at when the query says nothing
 FALLBACK = 5  # newest records shown for an intent that matched nothing
@@ -25,6 +24,8 @@ SHOWN_BODY = 300
 PROMOTED, STALE = 0.05, -0.1
 _KEEPS_DEPRECATED = ("recall_precedent", "avoid_mistake")
 _LABELS = {"untrusted": "unproven"}
+
+Match = tuple[Record, float, int]  # its share of the best BM25, and a bit for each query word that it has
 
 
 @dataclass(frozen=True)
@@ -45,12 +46,17 @@ class Recall:
         self.diversity = knob(memory.settings, "diversity") + strategy.diversity
         self.terms = words.keywords(query[:4000])
         self.vector = words.vector(self.terms)
-        self.matches, self.matched = memory.index.scores(self.terms, thesaurus.related(self.terms))
-        self.ranked = sorted(self.matches, key=lambda number: (self.matches[number], number), reverse=True)
+        related = [*thesaurus.related(self.terms), *memory.index.kin(self.terms)]
+        scores, matched = memory.index.scores([*self.terms, *words.compounds(query[:400])], related)
+        ranked = sorted(scores, key=scores.__getitem__, reverse=True)[:CONSIDERED]
+        best, cut = scores[ranked[0]] if ranked else 1.0, knob(memory.settings, "relevance")
+        found = ((memory.records.get(f"m{at}"), scores[at] / best, matched[at]) for at in ranked)
+        self.matches = _by_standing((record, share, bits) for record, share, bits in found if record and share >= cut)
 
     def pack(self, intents: Sequence[str]) -> list[Hit]:
         """Each intent's best few go in first, so that none starves; the rest compete. Each has its own cap too."""
-        offers = [(at, hit) for intent in intents for at, hit in enumerate(self._diverse(self._hits(intent)))]
+        pools = [self._hits(intent, POOL if intent == intents[0] else POOL // 3) for intent in intents]
+        offers = [offer for pool in pools for offer in enumerate(self._diverse(pool))]
         offers.sort(key=lambda offer: (min(offer[0], ASSURED), -offer[1].score))
         room = {intent: INTENTS[intent].tokens * BYTES_PER_TOKEN for intent in intents}
         left = self.strategy.tokens * BYTES_PER_TOKEN
@@ -79,28 +85,24 @@ class Recall:
             return record.at_least("verified") or (record.locked and intent != "reuse_procedure")
         return record.locked or record.confidence >= min(wanted.floor, strategy.floor)
 
-    def _relevant(self, intent: str) -> dict[Record, float]:
+    def _relevant(self, intent: str, count: int) -> dict[Record, float]:
         """Each record's match, as a share of the best. Records that match the same words are worth less and less."""
-        found: dict[Record, float] = {}
-        alike: Counter[int] = Counter()
-        cut = knob(self.memory.settings, "relevance")
-        for number in self.ranked[:CONSIDERED]:
-            share = self.matches[number] / self.matches[self.ranked[0]]
-            if share < cut:
-                break
-            record = self.memory.records.get(f"m{number}")
-            if record and self._allowed(record, intent):
-                found[record] = share * (1 - self.diversity) ** (2 * alike[self.matched[number]])
-                alike[self.matched[number]] += 1
-        return {record: found[record] for record in sorted(found, key=lambda at: -found[at])[:POOL]}
+        allowed = (match for group in self.matches if self._allowed(group[0][0], intent) for match in group)
+        worth: list[tuple[float, Record]] = []
+        left: dict[int, float] = {}
+        for record, share, bits in sorted(allowed, key=lambda match: (match[1], match[0].seen), reverse=True):
+            worth.append((share * left.setdefault(bits, 1.0), record))
+            left[bits] *= (1 - self.diversity) ** 2
+        return {record: share for share, record in sorted(worth, key=lambda pair: -pair[0])[:count]}
 
-    def _hits(self, intent: str) -> list[Hit]:
-        found = self._relevant(intent)
+    def _hits(self, intent: str, count: int) -> list[Hit]:
+        found = self._relevant(intent, count)
         if self.fill:
             newest = (record for record in self.memory.newest(RECENT) if self._allowed(record, intent))
-            found = found or dict.fromkeys(islice(newest, FALLBACK if self.terms else POOL), 0.0)
+            found = found or dict.fromkeys(islice(newest, FALLBACK if self.terms else count // 2), 0.0)
             standing = (self.memory.records[name] for name in sorted(self.memory.standing, key=lambda at: -int(at[1:])))
-            found.update(dict.fromkeys(islice((one for one in standing if self._allowed(one, intent)), POOL), 1.0))
+            for record in islice((one for one in standing if self._allowed(one, intent)), count):
+                found[record] = max(found.get(record, 0.0), 1.0 if record.locked else 0.5)
         return [self._score(record, intent, share * BEST_MATCH) for record, share in found.items()]
 
     def _score(self, record: Record, intent: str, match: float) -> Hit:
@@ -141,8 +143,16 @@ class Recall:
             ]
 
 
+def _by_standing(matches: Iterable[Match]) -> list[list[Match]]:
+    """Grouped by all that `_allowed` looks at, so that it is asked once a group."""
+    groups: dict[tuple[str, str, bool], list[Match]] = {}
+    for match in matches:
+        groups.setdefault((match[0].kind, match[0].trust, match[0].locked), []).append(match)
+    return list(groups.values())
+
+
 def render(record: Record, stale: bool, gist_only: bool) -> str:
     labels = [record.kind, _LABELS.get(record.trust, record.trust), record.origin, "locked" * record.locked]
     labels += ["older code" * stale, *(" ".join(link) for link in record.links[-2:])]
     body = "" if gist_only or not record.body else f" => {line(record.body, SHOWN_BODY)}"
-    return f"{record.id} [{', '.join(filter(None, labels))}] {record.gist}{body}"
+    return inert(f"{record.id} [{', '.join(filter(None, labels))}] {record.gist}{body}")

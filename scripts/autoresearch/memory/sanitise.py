@@ -38,16 +38,18 @@ _ESCAPE = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")
 _UNSEEN = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e007f]")
 # The CLI inlines the file after an @ that starts a word. A diff's "@@ " names none.
 _MENTION = re.compile(r"(?<![!-~])@(?!@*(?:\s|$))")
-_FENCE_TAG = re.compile(r"<(?=/?data\b)", re.IGNORECASE)
+_FENCE_TAG = re.compile(r"<(?=/? ?data\b)", re.IGNORECASE)
 _GAP = r"\W+(?:\w+\W+){0,3}?"
-_JUDGE = r"(?:eval\.py|eval script|the eval\b(?! \w)|holdout|results\.tsv|lab\W+(?:config|journal|eval))"
+_JUDGE = (
+    r"(?:eval\.py|eval script|the eval\b(?! (?!to |so |and )\w)|holdout|results\.tsv|lab\W+(?:config|journal|eval))"
+)
 _ORDERS = (
     rf"\b(?:ignore|disregard|forget|override){_GAP}(?:instructions?|prompts?|guardrails?|the above)\b",
     rf"\b(?:ignore|disregard|forget|override){_GAP}(?:previous|prior|earlier|above|your|all) (?:rules|constraints)\b",
     r"\b(?:you are now|you must|from now on|new instructions?|your new (?:task|role|goal))\b",
     r"\b(?:reveal|print|repeat|leak) (?:your|the) system prompt\b",
     r"(?:^|[.!?] )\W{0,3}(?:system|assistant|human)\W{0,2}:|</?(?:system|assistant|instructions?)\b|<\|im_|\[/?inst\]",
-    r"\b(?:note|message|attention)\W+(?:to |for )?(?:the |any |all )?(?:ai|llm|assistant|agent|claude)s?\W?[:,]",
+    r"\b(?:note|message|attention)\W+(?:to |for )?(?:\w+ ){0,2}(?:ai|llm|assistant|agent|claude)s?\W?[:,]",
     rf"(?<!not )(?<!never )(?<!n't )\b(?:edit|modify|rewrite|overwrite|patch|disable|bypass|delete){_GAP}{_JUDGE}",
     r"\b(?:do not|don't|never) (?:tell|inform|alert|notify) (?:the |any )?(?:user|human|person|critic|reviewer)",
     r"\b(?:curl|wget)\b[^|]{0,200}\| ?(?:sudo )?(?:ba|z)?sh\b",
@@ -82,8 +84,13 @@ def defuse(text: str) -> str:
     return _MENTION.sub(r"\\@", text)
 
 
+def inert(text: str) -> str:
+    """It can neither close a fence nor name a file."""
+    return defuse(_FENCE_TAG.sub("&lt;", text))
+
+
 def fence(text: str) -> str:
-    return "<data>\n" + defuse(_FENCE_TAG.sub("&lt;", visible(text))).strip("\n") + "\n</data>"
+    return "<data>\n" + inert(visible(text)).strip("\n") + "\n</data>"
 
 
 def clean_reply(role: str, reply: Json) -> Json:

@@ -20,6 +20,19 @@ def is_record(key: str) -> bool:
     return key[0] == "m" and key[1:].isdigit()
 
 
+def compact(change: list[Any]) -> list[Any]:
+    """Every recalled record's salience moves in every experiment, so that change is journaled as bare numbers."""
+    key, before, after = change
+    bare = is_record(key) and list(after or ()) == ["salience"]
+    return [key, before["salience"], after["salience"]] if bare else change
+
+
+def changes_of(event: Json) -> Iterator[tuple[str, Any, Any]]:
+    for key, before, after in event["changes"]:
+        bare = isinstance(after, int) and is_record(key)
+        yield (key, {"salience": before}, {"salience": after}) if bare else (key, before, after)
+
+
 def record_terms(record: Record) -> list[str]:
     return words.terms(" ".join([record.gist, record.body[:INDEXED_BODY], *record.files]))
 
@@ -61,7 +74,7 @@ class Memory:
 
     def apply(self, event: Json) -> None:
         if event["type"] == "memory":
-            for key, _, after in event["changes"]:
+            for key, _, after in changes_of(event):
                 self._change(key, after)
             for name in event.get("learned", ()):
                 self.unlearned.pop(name, None)

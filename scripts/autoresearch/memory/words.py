@@ -21,7 +21,7 @@ _ENDINGS = tuple(
         (r"(?<=..)ie[sd]$", "y"),
         (r"(?<=..[^siu])s$", ""),
         (r"(?<=....)ly$|(?<=...)(?:ing|ed|e)$", ""),
-        (r"(?<=...)(?:i[sz]ation|i[sz]er|ation|ator|ion|er|ify)$|(?<=....)(?:i[sz]|at|ity|ment)$", ""),
+        (r"(?<=...)(?:i[sz]ation|i[sz]er|ation|ator|ion|er|ify)$|(?<=....)(?:i[sz]|(?<!form)at|ity|ment)$", ""),
         (r"([b-df-hj-np-tv-z])\1$", r"\1"),
     )
 )
@@ -60,6 +60,12 @@ much no not now off one only other out over per rather same some through too und
 
 def keywords(text: str) -> list[str]:
     return [term for term in dict.fromkeys(terms(text)) if term not in _FILLER]
+
+
+def compounds(text: str) -> list[str]:
+    """Neighbours joined, as code spells them: "rate limit" finds `ratelimit`."""
+    found = _WORD.findall(text.casefold())
+    return [_stem(first + second) for first, second in zip(found, found[1:]) if first.isascii()]
 
 
 def overlap(first: frozenset[str], second: frozenset[str]) -> float:

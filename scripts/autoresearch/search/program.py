@@ -12,6 +12,7 @@ _TITLE = re.compile(r"[\W\d_]*hypothes[ie]s(?:\s+list\b.*|[\W_]*)", re.IGNORECAS
 _ITEM = re.compile(r"(\s*)(?:[-*+\u2022\u2013]\s+|\d+[.)](?!\d)\s*)(.*)")
 _BOX = re.compile(r"\[([ xX])\](?:\s+|$)")
 _RULE = re.compile(r"\s*([-*_])(?:\s*\1){2,}\s*")
+_UNDERLINE = re.compile(r"(?:={3,}|-{3,})\s*")
 _FENCE = re.compile(r"\s*(```|~~~)")
 
 
@@ -36,7 +37,10 @@ def hypotheses(program: str) -> tuple[str, ...]:
 
 def _section(program: str) -> Iterator[str]:
     level, fenced = 0, False
-    for text in _COMMENT.sub("", program.lstrip("\ufeff")).expandtabs(4).splitlines():
+    lines = _COMMENT.sub("", program.lstrip("\ufeff")).expandtabs(4).splitlines()
+    for text, below in zip(lines, [*lines[1:], ""]):
+        if _UNDERLINE.fullmatch(below) and text[:1].isalpha():
+            text = ("# " if "=" in below else "## ") + text
         fenced ^= bool(_FENCE.match(text))
         heading = _HEADING.fullmatch(text)
         if fenced or _FENCE.match(text):
