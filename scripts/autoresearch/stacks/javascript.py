@@ -29,7 +29,7 @@ EXPORT = re.compile(
     r"(?:function[\s*]+|(?:class|const|let|var|interface|type|enum)\s+)([\w$]+)|(?:module\.)?exports\.([\w$]+)\s*="
 )
 QUIET = {"npm_config_update_notifier": "false", "npm_config_audit": "false", "npm_config_fund": "false", "HUSKY": "0"}
-LOAD = "import(process.argv[1]).then(() => process.exit(0))"
+LOAD = "import(process.argv[1]).then(() => process.exit(0), (error) => { console.log(`${error}`); process.exit(1) })"
 
 
 class JavaScript(Stack):

@@ -117,6 +117,7 @@ function uvu() {
   setArguments(/^(-b|--bail)$/);
   const bind = Function.prototype.bind;
   const waiting = new Set();
+  let loaded = false;
   Function.prototype.bind = function (...args) {
     const [, suite, title] = args;
     if (this.name === 'runner' && suite && Array.isArray(suite.tests) && Array.isArray(suite.only)) {
@@ -125,6 +126,7 @@ function uvu() {
         const { handler } = test;
         const finish = (outcome, why) => waiting.delete(finish) && report.test(file, [title, test.name], outcome, why);
         waiting.add(finish);
+        loaded = true;
         test.handler = async (state) => {
           try {
             await handler(state);
@@ -139,7 +141,7 @@ function uvu() {
     return Reflect.apply(bind, this, args);
   };
   process.on('exit', () => {
-    const whole = waiting.size === 0;
+    const whole = loaded && waiting.size === 0;
     waiting.forEach((finish) => finish('failed', 'it never finished'));
     if (whole) report.end();
   });
@@ -166,8 +168,9 @@ async function* nodeReporter(events) {
   if (report) report.end();
 }
 
-module.exports = function reporter(source) {
-  return new.target ? mochaReporter(source) : nodeReporter(source);
+// Both call this with `new`; only mocha passes anything.
+module.exports = function reporter(runner) {
+  return runner ? mochaReporter(runner) : nodeReporter;
 };
 
 const RUNNERS = { jest, 'jest-cli': jest, vitest, mocha, ava, uvu };

@@ -56,14 +56,14 @@ class Lean(Stack):
     def test(self, tree: Tree, command: str, coverage: bool) -> tuple[Ran, TestRun | None]:
         ran, modules = tree.run(command), _modules(tree)
         if not modules:
-            return ran, None
+            return ran, None if ran.ok else _unbuilt(ran)
         # A module that nothing imports any more keeps its old proofs in the cache until it is asked for by name.
         step = tree.run(["lake", "build", *(f"+{module}" for module in modules)])
         report = Path(tempfile.mkdtemp(dir=tree.scratch), "declarations")
         if step.ok:
             step = tree.run(["lake", "env", "lean", "--run", str(PROBE), str(report), *modules])
         if not step.ok:
-            return step, TestRun(unloaded={"lake build": ""}, messages={"lake build": step.tail(1000)})
+            return step, _unbuilt(step)
         with report.open(encoding="utf-8") as lines:
             return ran, theorems.read(lines, lambda module: tree.read(modules[module]), tree.assumed)
 
@@ -74,6 +74,10 @@ class Lean(Stack):
 
     def public_api(self, path: str, text: str) -> dict[str, str]:
         return {} if path in LAKEFILES else sources.doc_comments(text, PUBLIC, ("/--",))
+
+
+def _unbuilt(ran: Ran) -> TestRun:
+    return TestRun(unloaded={"lake build": ""}, messages={"lake build": ran.tail(1000)})
 
 
 def _lakefile(root: Path) -> str:
