@@ -49,7 +49,7 @@ const whole = (value) => value.toLocaleString("en-US");
 const number = (value, digits = 6) =>
   value === null ? "–" : Math.abs(value) >= 10 ** digits ? value.toFixed(0) : String(Number(value.toPrecision(digits)));
 const signed = (value, digits = 4) => (value > 0 ? "+" : "") + number(value, digits);
-const money = (usd) => `$${usd.toFixed(2)}`;
+const money = (usd) => usd.toLocaleString("en-US", { style: "currency", currency: "USD" });
 const tone = (change) => (!change ? "muted" : change < 0 === study.summary.goal.minimize ? "good" : "bad");
 const series = (row) => DRAWN_AS[row.status] ?? row.status;
 const verdict = (row) => (row.baseline ? row.status : "imported");
@@ -78,7 +78,7 @@ function cards(summary) {
     card(goal ? `Best ${goal.name}` : "Best", number(best), goal ? `${goal.minimize ? "lower" : "higher"} is better` : "no baseline"),
     card("Against the baseline", keeps ? share : "–", keeps ? `from ${number(baseline)}` : "nothing kept yet", keeps ? tone(change) : ""),
     card("Experiments", whole(summary.experiments), `${whole(counts.keep + counts["keep*"])} kept`),
-    card("Spend", money(summary.spend_usd), `${whole(summary.spend_tokens)} tokens, at list price`),
+    card("Spend, at list price", money(summary.spend_usd), `${whole(summary.spend_tokens)} tokens`),
   ];
 }
 

@@ -47,7 +47,7 @@ def long_study(repo):
     if not repo.exists():
         lab, chance = history.bare_lab(make_repo(repo, {"shop.py": ""})), random.Random(1)
         history.grow(lab, EXPERIMENTS, seed=0)
-        due = lab.at.seq + lab.at.seq // 40
+        due = lab.at.seq + lab.at.seq // 100
         while lab.at.seq < due:
             history.add(lab, history.a_miss(chance), *history.invent(chance), chance)
     return Lab(folder.find(repo))

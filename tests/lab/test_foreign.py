@@ -145,6 +145,8 @@ def test_what_cannot_be_read_is_named(saved, content, message):
 def test_a_log_past_the_limit_is_refused(saved):
     with pytest.raises(UsageError, match="past the limit of 10,000,000"):
         read_log(saved(HEAD + " " * foreign.MAX_BYTES))
+    with pytest.raises(UsageError, match="over 20,000 rows"):
+        read_log(saved(HEAD + "a\t1\t0\tkeep\tx\n" * (foreign.MAX_ROWS + 1)))
 
 
 def test_only_rows_that_are_new_are_added(tmp_path, saved):

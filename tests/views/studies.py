@@ -32,7 +32,8 @@ class Study:
     def begin(self, branch="autoresearch/night", origin=None):
         origin = origin or self.state.line.tip_id
         score = _score(self.state.experiments[origin].metric)
-        self.lab.append("branch", name=branch, origin=origin, baseline=self.state.line.baseline, score=vars(score))
+        start = {"origin": origin, "baseline": self.state.line.baseline, "forked": origin != self.state.line.tip_id}
+        self.lab.append("branch", name=branch, score=vars(score), **start)
         self.lab.append("run", iterations=50, carried={"usd": 0.0, "tokens": 0})
         return self
 

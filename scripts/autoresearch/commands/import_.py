@@ -15,7 +15,7 @@ from autoresearch.views.text import count
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    limit = f"{foreign.MAX_BYTES // 1_000_000} MB"
+    limit = f"{foreign.MAX_BYTES // 1_000_000} MB and {foreign.MAX_ROWS:,} rows"
     parser.add_argument("file", type=Path, help=f"a results.tsv or pi's log.jsonl, of at most {limit}")
 
 

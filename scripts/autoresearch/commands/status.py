@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import json
 import os
 import sys
@@ -21,7 +22,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
+    gc.disable()  # the fold makes no cycles, and looking for them among 10,000 rows is slow
     lab = Lab(folder.find(args.repo_root), light=True)
+    gc.freeze()
+    gc.enable()
     screen = sys.stdout.isatty() and os.environ.get("TERM") != "dumb" and not args.json
     shown = ""
     while True:

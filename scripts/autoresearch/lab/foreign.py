@@ -20,6 +20,7 @@ from autoresearch.rules.secrets import mask
 from autoresearch.system.files import read_user_text
 
 MAX_BYTES = 10_000_000
+MAX_ROWS = 20_000
 _EMPTY = frozenset({"", "-", "—", "–", "n/a", "na", "nan", "none", "null"})
 _STATUS = {**{name: name for name in STATUSES}, "checks_failed": "discard", "held": "inconclusive"}
 _ID_COLUMNS = ("experiment_id", "experiment", "run")
@@ -35,9 +36,11 @@ def read_log(path: Path) -> list[Experiment]:
         raise UsageError(f"{path} is not a file; name a results.tsv or a log.jsonl")
     lines = read_user_text(path, MAX_BYTES).split("\n")
     is_json = next((line for line in lines if line.strip()), "").lstrip().startswith("{")
-    rows = []
+    rows: list[Experiment] = []
     try:
         for number, cells in _pi_rows(lines) if is_json else _table_rows(lines):
+            if len(rows) == MAX_ROWS:
+                raise ValueError(f"it has over {MAX_ROWS:,} rows, which would slow every command; keep the newest")
             rows.append(_experiment(number, cells))
     except ValueError as error:
         raise UsageError(f"{path}: {mask(str(error))}") from None
