@@ -182,3 +182,13 @@ def test_coverage_rises_only_by_running_more_of_the_code(tmp_path):
     assert (
         evals.after({"test_b.py": unittest_file(child, imports="import subprocess, sys")})["metrics"]["coverage"] == 75
     )
+
+
+def test_a_credential_in_a_test_id_is_masked_and_the_ids_stay_apart(tmp_path):
+    keys = ["ghp_" + letter * 36 for letter in "ab"]
+    evals = Evals(
+        tmp_path, {"out": f"TAP version 13\n1..2\nok 1 - {keys[0]}\nnot ok 2 - {keys[1]}\n"}, test_cmd="cat out"
+    )
+    start = evals.baseline()
+    assert "ghp_" not in str(start)
+    assert evals.after({})["per_gate"]["tests"] == start["per_gate"]["tests"] == 0.5

@@ -11,6 +11,7 @@ from typing import TypeVar
 from autoresearch.errors import Unreadable
 from autoresearch.lab.config import Config
 from autoresearch.records import Json
+from autoresearch.rules.secrets import mask
 from autoresearch.stacks.base import Stack, Tree
 from autoresearch.system.process import NOT_FOUND, Ran
 
@@ -54,7 +55,7 @@ class Context:
 
 
 def one_line(text: str) -> str:
-    return " ".join(re.sub(r"\x1b\[[\d;]*\w", "", text[:2000]).split())[:NOTE_WIDTH]
+    return " ".join(mask(re.sub(r"\x1b\[[\d;]*\w", "", text[:2000])).split())[:NOTE_WIDTH]
 
 
 def last_lines(ran: Ran) -> list[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import zlib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
@@ -10,6 +11,7 @@ from functools import cache
 from autoresearch import stacks
 from autoresearch.errors import Unreadable
 from autoresearch.gate.builtin_context import Context, last_lines, one_line, require_tool
+from autoresearch.rules.secrets import mask
 from autoresearch.stacks.base import FAILED, PASSED, SKIPPED, Stack, TestRun
 from autoresearch.system.process import Ran
 
@@ -35,8 +37,10 @@ def suite(context: Context) -> Suite:
     config = context.config
     runner = stacks.runner_of(config.language, config.test_cmd)
     wanted = {config.goal, *(metric["name"] for metric in config.secondary_metrics)}
-    ran, run = runner.test(context.tree, config.test_cmd, "coverage" in wanted)
-    run = run or _from_output(context, ran)
+    tree = replace(context.tree, assumed=context.reference.get("assumed"))
+    ran, run = runner.test(tree, config.test_cmd, "coverage" in wanted)
+    run = _masked(run or _from_output(context, ran))
+    context.start("assumed", run.assumed)
     if context.start("source", run.source) not in (run.source, "exit code"):
         run = TestRun(complete=False)
     starting = context.start("tests", _starting(context, ran, run) if context.at_baseline else {})
@@ -52,6 +56,18 @@ def _from_output(context: Context, ran: Ran) -> TestRun:
     if run := read_tests(ran, context.tree.root):
         return replace(run, source="output")
     return TestRun(source="exit code")
+
+
+def _masked(run: TestRun) -> TestRun:
+    """Ids go into the journal, which cannot be scrubbed. A digest keeps masked ids apart."""
+    everything = "\n".join(run.tests)
+    secret = [test for test in run.tests if mask(test) != test] if mask(everything) != everything else []
+    names = {test: f"{mask(test)} #{zlib.crc32(test.encode(errors='replace')):08x}" for test in secret}
+    return replace(
+        run,
+        tests={names.get(test, test): outcome for test, outcome in run.tests.items()},
+        messages={names.get(test, test): message for test, message in run.messages.items()},
+    )
 
 
 def _starting(context: Context, ran: Ran, run: TestRun) -> dict[str, str]:

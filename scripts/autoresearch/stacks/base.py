@@ -48,6 +48,7 @@ class TestRun:
     messages: dict[str, str] = field(default_factory=dict)  # id or unloaded name -> why it failed or was skipped
     complete: bool = True  # False when the runner never reached its end: a crash, a panic, an early exit
     coverage: Coverage | None = None
+    assumed: list[str] = field(default_factory=list)  # a proof assistant's axioms, beyond its standard ones
     source: str = "report"  # how it was read; a run read in another way than the baseline's may be a forgery
 
 
@@ -70,6 +71,7 @@ class Tree:
     scratch: Path  # an empty folder outside the tree, for reports; removed after the eval
     deadline: float = float("inf")  # on the clock of `time.monotonic`
     starting_doctests: Sequence[str] | None = None  # the only ones worth running; None at the baseline
+    assumed: Sequence[str] | None = None  # the baseline's `TestRun.assumed`; None at the baseline
 
     def run(self, command: str | Sequence[str], env: Mapping[str, str] | None = None) -> process.Ran:
         """Run a shell command or an argv at the root, with `env` added and stderr merged into stdout."""

@@ -1,0 +1,71 @@
+import pytest
+
+from autoresearch import stacks
+from gate.evals import plan_of, unittest_file
+from support import clean_env, make_repo
+
+PLAIN, UNIT = "def test_a():\n    assert 1\n", unittest_file("pass")
+TOX = "[testenv]\ndeps = pytest\ncommands =\n    pytest -v --cov=app --doctest-modules {posargs:tests}\n"
+
+
+def plan(tmp_path, files, goal="tests"):
+    return plan_of(make_repo(tmp_path / "repo", {"app/__init__.py": "", **files}), clean_env(tmp_path), goal)
+
+
+@pytest.mark.parametrize(
+    ("files", "command"),
+    [
+        ({}, ""),
+        ({"tests/test_a.py": PLAIN}, "python3 -m pytest"),
+        ({"tests.py": PLAIN}, "python3 -m pytest tests.py"),
+        ({"tests/test_a.py": UNIT}, "python3 -m unittest discover -s tests"),
+        ({"tests/test_a.py": UNIT, "tests/__init__.py": ""}, "python3 -m unittest discover"),
+        ({"a_test.py": UNIT}, "python3 -m unittest discover -p '*test*.py'"),
+        ({"tests/a/test_a.py": UNIT, "tests/b/test_b.py": UNIT}, "python3 -m pytest"),
+        ({"test_a.py": UNIT, "test_b.py": PLAIN}, "python3 -m pytest"),
+        ({"test_a.py": UNIT, "setup.cfg": "\ufeff[tool:pytest]\r\n"}, "python3 -m pytest"),
+        ({"test_a.py": UNIT, "tox.ini": TOX}, "python3 -m pytest -v --doctest-modules tests"),
+        ({"test_a.py": PLAIN, "Makefile": "test:\n\t@pytest -m 'not slow'\n"}, "python3 -m pytest -m 'not slow'"),
+        ({"test_a.py": PLAIN, "Makefile": "test:\n\tpytest $(ARGS)\n"}, "python3 -m pytest"),
+        ({"Makefile": "test:\n\tpython3 check.py\n"}, "make test"),
+        ({"app/tests.py": UNIT, "manage.py": "import django"}, "python3 manage.py test"),
+        ({"test_a.py": PLAIN, "uv.lock": 'name = "pytest"'}, "uv run --no-sync python3 -m pytest"),
+        ({"test_a.py": UNIT, "poetry.lock": ""}, "poetry run python3 -m unittest discover"),
+    ],
+)
+def test_the_test_command(tmp_path, files, command):
+    assert plan(tmp_path, files).test_cmd == command
+
+
+def test_checkers_are_the_projects_own_unless_they_are_the_goal(tmp_path):
+    declared = plan(tmp_path / "a", {"pyproject.toml": "[tool.ruff.lint]\n[tool.mypy]\nfiles = ['app']\n"})
+    assert (declared.lint_cmd, declared.types_cmd) == ("python3 -m ruff check .", "python3 -m mypy")
+    wanted = plan(tmp_path / "b", {}, "types")
+    assert (wanted.lint_cmd, wanted.types_cmd) == ("", "python3 -m mypy app")
+
+
+def test_setup_installs_what_the_tests_need(tmp_path):
+    tables = "[project.optional-dependencies]\ntest = [\n  'a',\n]\ngpu = []\n[dependency-groups]\ntests = []\n"
+    found = plan(tmp_path, {"uv.lock": "", "pyproject.toml": tables}, "coverage")
+    assert found.setup_cmd == "uv sync --frozen --extra test --group tests && uv pip install --python .venv coverage"
+
+
+def test_a_mixed_repo_says_what_was_left_out(tmp_path):
+    found = plan(tmp_path, {"setup.cfg": "", "test_a.py": PLAIN, **{f"web/{n}.js": "" for n in range(5)}})
+    assert found.language == "python"
+    assert "chose python (2), and not javascript (5)" in found.notes[0]
+
+
+def test_the_environment_aims_at_the_tree_and_is_fixed(tmp_path):
+    checkout, tree = make_repo(tmp_path / "repo", {"src/a.py": "", ".venv/pyvenv.cfg": ""}), tmp_path / "tree"
+    given = {"PATH": "/bin", "PYTHONPATH": f"{checkout}/x:/y", "VIRTUAL_ENV": "v", "GIT_DIR": "g", "TZ": "CET", "E": ""}
+    env = stacks.environment("python", tree, checkout, given)
+    assert env["PYTHONPATH"] == f"{tree}/src:{tree}:{tree}/x:/y"
+    assert env["PATH"] == f"{tree}/.venv/bin:{checkout}/.venv/bin:/bin"
+    assert (env["TZ"], env["E"], env.keys() & {"VIRTUAL_ENV", "GIT_DIR"}) == ("UTC", "", set())
+
+
+def test_the_public_api_honours_underscores_and_all():
+    text = "__all__ = ['A']\nclass A:\n    'One.'\n    def b(self): 'Two.'\n    def _c(self): pass\ndef d(): pass\n"
+    assert stacks.get("python").public_api("app/a.py", text) == {"A": "One.", "A.b": "Two."}
+    assert stacks.get("python").public_api("app/_a.py", text) == {}
