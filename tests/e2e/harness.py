@@ -15,6 +15,7 @@ import sys
 import time
 from pathlib import Path
 
+from autoresearch.system import reaper
 from support import ROOT, clean_env, git, make_repo, write
 
 CLI = [sys.executable, str(ROOT / "scripts" / "cli.py")]
@@ -146,3 +147,20 @@ class Study:
 
 def statuses(rows):
     return [row["status"] for row in rows]
+
+
+def survivors(study):
+    """The processes that were started with this study's environment."""
+    return reaper.members(f"HOME={study.env['HOME']}")
+
+
+def check_sound(study):
+    """One row an experiment, a chain that verifies, and a branch that holds exactly the keeps, each on its parent."""
+    study.cli("audit")
+    rows, results = study.rows(), [event["experiment"] for event in study.events("baseline", "result")]
+    assert [row["experiment_id"] for row in rows] == [row["id"] for row in results]
+    assert len({row["id"] for row in results}) == len(results)
+    keeps = [row for row in results if row["status"] in ("keep", "keep*")]
+    log = git(study.repo, "log", "--reverse", "--format=%H %P", f"{results[0]['commit']}..{study.branch}")
+    assert log.splitlines() == [f"{row['commit']} {row['base']}" for row in keeps]
+    assert not survivors(study)

@@ -96,7 +96,8 @@ def arguments(call: Call) -> list[str]:
     rules = [f"Bash({part}{tail})" for part in _simple_commands(call.commands) for tail in ("", " *")]
     if call.sandbox and rules:
         box = {"enabled": True, "failIfUnavailable": True, "allowUnsandboxedCommands": False}
-        settings = {"sandbox": {**box, "autoAllowBashIfSandboxed": False}, "permissions": {"deny": denied}}
+        hidden = {"denyRead": [str(folder) for folder in call.secret]}  # a rule would miss a path with brackets
+        settings = {"sandbox": {**box, "autoAllowBashIfSandboxed": False, "filesystem": hidden}}
         argv += ["--settings", json.dumps(settings)]
     tools = "Read,Edit,Write,Glob,Grep" + (",Bash" if rules else "")
     return [*argv, "--tools", tools, "--allowedTools", "Edit(/**)", *rules, "--disallowedTools", *denied]

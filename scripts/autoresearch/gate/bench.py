@@ -127,6 +127,8 @@ class Bench:
             return Reading(score.value, score.metrics)
         if shape == WALL_CLOCK and ran.ok:
             return Reading(ran.seconds, shape=shape)
+        if ran.code:
+            raise Unreadable(f"the metric command exited with code {ran.code}: {result.last_words(ran)}".rstrip(": "))
         try:
             return metric.read(ran, self.config.metric_name, self.config.metric_cmd, tree.path, shape, self.self_scored)
         except metric.NoMetric:

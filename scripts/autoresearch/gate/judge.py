@@ -25,6 +25,7 @@ from autoresearch.system.process import Ran
 from autoresearch.system.turns import Turns
 
 SETUP_TIMEOUT = 3600
+_TOOL_CACHES = ("GOCACHE", "UV_CACHE_DIR", "npm_config_cache", "CCACHE_DIR")
 _FIXED = {"TZ": "UTC", "LC_ALL": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8", "PYTHONHASHSEED": "0"}
 
 
@@ -110,9 +111,11 @@ class Judge:
             env = {name: value for name, value in env.items() if not name.startswith(("ANTHROPIC_", "CLAUDE"))}
         if config.sandbox:
             hidden = [] if holdout or not (lab / "holdout").is_dir() else [lab / "holdout"]
-            argv = isolate.sandboxed(
-                argv, tree.path, [tree.path], hidden, [self.clone.cache, lab.parent], not config.offline
-            )
+            scratch = tree.own / "cache"  # the home folder is read-only in there
+            scratch.mkdir(exist_ok=True)
+            env.update({name: str(scratch / name) for name in _TOOL_CACHES})
+            readable = [self.clone.cache, lab.parent]
+            argv = isolate.sandboxed(argv, tree.path, [tree.path, scratch], hidden, readable, not config.offline)
         elif config.offline:
             argv = isolate.offline(argv)
         return Job(tuple(argv), str(tree.path), env, config.experiment_timeout_s)

@@ -7,6 +7,7 @@ import difflib
 import hashlib
 import json
 import os
+import re
 import shutil
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -16,6 +17,7 @@ from autoresearch.lab.folder import Folder
 from autoresearch.system.files import remove, signature
 
 HOLDOUT = "holdout/"
+_SCRIPTS = (".py", ".sh", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".R", ".jl")
 _UNPINNED = ("__pycache__", ".pytest_cache", ".DS_Store")  # left by running or browsing, in any folder
 
 
@@ -26,12 +28,13 @@ def _walk(top: str, bytecode: bool = False) -> Iterator[str]:
 
 
 def _names(lab: Path, config: Config) -> list[str]:
-    """The engine, the holdout, the config, and each script or folder of the lab that the judge may run."""
+    """The engine, the holdout, the config, the lab's scripts, and any program or folder that a command names."""
     commands = " ".join(value for key, value in vars(config).items() if key.endswith("_cmd") and key not in OPERATIONAL)
-    commands += f" {config.eval_script} /engine /holdout /config.json"
+    named = {*re.findall(r"(?:AUTORESEARCH_LAB\W{0,2}|\.lab)/([\w.-]+)", f"{commands} {config.eval_script}")} - {"runs"}
     found: list[str] = []
     for entry in os.scandir(lab) if lab.is_dir() else ():
-        if entry.name.endswith((".py", ".sh")) or f"/{entry.name}" in commands:
+        own = entry.name in ("engine", "holdout", "config.json") or entry.name.endswith(_SCRIPTS)
+        if own or (entry.name in named and os.access(entry.path, os.X_OK)) or config.eval_script.endswith(entry.name):
             found += _walk(entry.path) if entry.is_dir() else [entry.path]
     return sorted(path[len(str(lab)) + 1 :] for path in found)
 
@@ -87,9 +90,8 @@ class Pins:
             if not name.startswith((HOLDOUT, "engine/")):
                 (self.home / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy2(self.lab / name, self.home / name)
-        compileall.compile_dir(
-            self.home / "engine", quiet=2
-        )  # evals may not write bytecode, and should not wait for it
+        # Evals may not write bytecode, and should not have to wait for it.
+        compileall.compile_dir(str(self.home / "engine"), quiet=2)
         self._sealed = self._seal()
 
     def _seal(self) -> dict[str, tuple[int, ...]]:

@@ -103,7 +103,7 @@ class State:
             handler(event)
         if "certificate" in event and event["type"] == "result":
             self.certificates[event["experiment"]["id"]] = offset
-        if self.run and not self.run["end"] and event.get("by") != "person":
+        if self.run and event["type"] in ("start", "reserve", "settle"):  # only a live run writes these
             self.run["last_t"] = event["t"]
 
     def _on_lab(self, event: Json) -> None:
@@ -252,9 +252,16 @@ def dump(state: State) -> Json:
     }
 
 
+def _quick_experiment(cells: list[object]) -> Experiment:
+    """Twice as quick as a frozen dataclass's own constructor, which `status` would wait for."""
+    row = object.__new__(Experiment)
+    vars(row).update(zip(Experiment.__dataclass_fields__, cells))
+    return row
+
+
 def load(data: Json) -> State:
     parts = {
-        "experiments": {row[0]: Experiment(*row) for row in data["experiments"]},
+        "experiments": {row[0]: _quick_experiment(row) for row in data["experiments"]},
         "baselines": {item["id"]: load_baseline(item) for item in data["baselines"]},
         "lines": {item["name"]: Line(**{**item, "score": Score(**item["score"])}) for item in data["lines"]},
     }

@@ -6,30 +6,34 @@ import json
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from autoresearch.lab import journal, snapshot, state
 from autoresearch.lab.folder import Folder
 from autoresearch.lab.journal import Position
-from autoresearch.memory.store import Memory
 from autoresearch.records import Json
-from autoresearch.search.state import Search
 from autoresearch.system.files import locked
+
+if TYPE_CHECKING:
+    from autoresearch.memory.store import Memory
+    from autoresearch.search.state import Search
 
 
 class Lab:
-    """`light` leaves `memory` and `search` empty and trusts the snapshot: enough to show a status quickly."""
+    """`light` has no `memory` or `search` and trusts the snapshot: enough to show a status quickly."""
+
+    memory: Memory
+    search: Search
 
     def __init__(self, folder: Folder, light: bool = False) -> None:
         folder.require_lab()
         self.folder, self.light = folder, light
-        self.state, self.memory, self.search = state.State(), Memory(), Search()
-        self.at = Position()
+        self.state, self.at = state.State(), Position()
         self.mutex = threading.RLock()  # held by whoever reads the fold while workers run
         self._depth = 0
-        cached = snapshot.load(folder.path, 1 if light else 3)
-        if cached:
-            self._restore(*cached)
+        parts = self._restore()
+        if not light:
+            self._load_learning(parts)
         self._saved = self.at.seq
         self.sync()
 
@@ -40,13 +44,22 @@ class Lab:
         lab.append("lab", id=lab_id)
         return lab
 
-    def _restore(self, at: Position, digest: str, parts: list[Json]) -> None:
-        path = self.folder.journal
+    def _restore(self) -> list[Json]:
+        """The snapshot's other parts, if it fits the journal."""
+        path, cached = self.folder.journal, snapshot.load(self.folder.path, 1 if self.light else 3)
+        if cached is None:
+            return []
+        at, digest, parts = cached
         if not journal.ends_at(path, at) or not (self.light or journal.digest(path, at.offset) == digest):
-            return
+            return []
         self.at, self.state = at, state.load(parts[0])
-        if not self.light:
-            self.memory, self.search = Memory.load(parts[1]), Search.load(parts[2])
+        return parts[1:]
+
+    def _load_learning(self, parts: list[Json]) -> None:
+        from autoresearch.memory.store import Memory  # slow to import, and `status` has no use for them
+        from autoresearch.search.state import Search
+
+        self.memory, self.search = (Memory.load(parts[0]), Search.load(parts[1])) if parts else (Memory(), Search())
 
     def _fold(self, event: Json, at: Position) -> None:
         self.state.apply(event, self.at.offset)
@@ -102,7 +115,7 @@ class Lab:
     def save_snapshot(self, only_if_stale: bool = False) -> None:
         with self.mutex:
             behind = self.at.seq - self._saved
-            if self.light or behind <= (max(500, self.at.seq // 40) if only_if_stale else 0):
+            if self.light or behind <= (max(500, self.at.seq // 100) if only_if_stale else 0):
                 return
             digest = journal.digest(self.folder.journal, self.at.offset)
             parts = [state.dump(self.state), self.memory.dump(), self.search.dump()]

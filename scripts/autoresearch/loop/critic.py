@@ -37,7 +37,7 @@ def _ask(trial: Trial, commit: str, description: str, patch: str, name: str) -> 
     assert evidence.score is not None
     with session.lab.mutex:
         recalled = guidance.recall(session.lab, "critic", description, session.budget_tight)
-    result = f"Measured: {evidence.line.score.value:.6g} before, {evidence.score.value:.6g} after."
+    result = f"Measured: {evidence.before:.6g} before, {evidence.score.value:.6g} after."
     prompt = session.prompts.critic(description, patch, result, recalled.text, evidence.score)
     session.runs.save(trial.id, f"{name}-prompt.md", prompt)
     reply = calls.ask(session, "critic", prompt, tree, lambda: tree.reset(commit), trial.about)

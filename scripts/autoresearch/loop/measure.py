@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+
 from autoresearch.gate import compare
 from autoresearch.gate import holdout as hidden
 from autoresearch.lab import diff
@@ -46,10 +48,12 @@ def goal(trial: Trial) -> None:
         shortfall = _paired(trial, bar)
     else:
         shortfall = _once(trial, bar)
+        if shortfall is None and verdict.is_timing(start.goal) and _turns_out_noisy(trial):
+            shortfall = _paired(trial, bar)
     veto(shortfall)
     veto(verdict.secondary_veto(config.secondary_metrics, start.score, evidence.score))
     if not config.holdout_cmd and bench.kind not in ("composite", "lint", "types", "size", "coverage"):
-        evidence.hold = evidence.hold or verdict.too_good(start.goal, before.value, evidence.score.value)
+        evidence.hold = evidence.hold or verdict.too_good(start.goal, evidence.before, evidence.score.value)
 
 
 def _once(trial: Trial, bar: float) -> Finding | None:
@@ -72,6 +76,18 @@ def _once(trial: Trial, bar: float) -> Finding | None:
     return None
 
 
+def _turns_out_noisy(trial: Trial) -> bool:
+    """A coarse timer can repeat itself at the baseline by chance, so a gain must repeat too."""
+    session, bench, evidence = trial.session, trial.worker.bench, trial.evidence
+    with session.judge.turns.alone():
+        pairs = [(old.value, new.value) for old, new in itertools.islice(bench.pairs(trial.base), 2)]
+    if all(pair == (evidence.before, evidence.metric) for pair in pairs):
+        return False
+    rescore.now_noisy(session, [evidence.before, *(old for old, _ in pairs)])
+    bench.use(session.lab.state.baseline)
+    return True
+
+
 def _paired(trial: Trial, bar: float) -> Finding | None:
     bench, evidence, incumbent = trial.worker.bench, trial.evidence, trial.base
     assert evidence.score is not None
@@ -84,11 +100,11 @@ def _paired(trial: Trial, bar: float) -> Finding | None:
     _note(trial, compare.typical(evidence.score, readings), decision.gain)
     evidence.interval = {"gain": decision.gain, "low": decision.low, "high": decision.high, "pairs": len(readings)}
     if decision.verdict == "inconclusive":
-        share = f" ({decision.detectable / abs(readings[0].value):.1%})" if readings[0].value else ""
+        share = f" ({decision.detectable / abs(evidence.score.value):.1%})" if evidence.score.value else ""
         smallest = f"the smallest detectable gain is {decision.detectable:.3g}{share}"
         return Finding("inconclusive", "noise", f"noise hides the answer after {len(readings)} pairs; {smallest}")
     if decision.verdict == "not_better":
-        clear = decision.gain if decision.high < 0 or (bar and decision.low > 0) else 0.0
+        clear = decision.gain if decision.gain < 0 or (bar and decision.low > 0) else 0.0
         return verdict.miss(clear, bar, trial.reply.get("prediction", ""))
     return None
 

@@ -38,7 +38,7 @@ def keep(trial: Trial) -> None:
 def _verdict(trial: Trial) -> Finding:
     before, after = trial.evidence.line.score, trial.evidence.score
     assert after is not None
-    reasons = [f"{number(before.value)} -> {number(after.value)}"]
+    reasons = [f"{number(trial.evidence.before)} -> {number(after.value)}"]
     if fixed := verdict.fixed_tests(before, after):
         reasons.append(f"fixes {verdict.names(fixed)}")
     if fell := verdict.secondary_losses(trial.session.config.secondary_metrics, before, after):
@@ -63,7 +63,7 @@ def _proof(trial: Trial, tree: str, finding: Finding) -> Json:
         "tree": tree,
         "pins": pins.digest(start.pins),
         "goal": vars(start.goal),
-        "before": before.value,
+        "before": evidence.before,
         "after": after.value,
         "gates_before": before.gates,
         "gates_after": after.gates,

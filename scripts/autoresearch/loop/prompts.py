@@ -91,6 +91,8 @@ class Prompts:
             )
         elif config.goal == "coverage":
             lines.append("Only added tests that assert something earn credit, so leave the source as it is.")
+        elif config.goal in ("lint", "types"):
+            lines.append("It is the number of findings. A new comment that silences one cancels any gain.")
         elif config.goal == "speed":
             lines.append("It is the time in seconds that the starting tests take.")
         if goal.noisy:

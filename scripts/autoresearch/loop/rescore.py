@@ -42,10 +42,15 @@ def run(session: Session, worker: Worker) -> None:
         if noise.drifted(goal, old.value, score.value) and not was_stale:
             event["drift"] = {"before": old.value, "after": score.value}
             session.log.say(f"Drift: unchanged code now scores {score.value:.6g}, not {old.value:.6g}.")
-            if not goal.noisy and (again := _measure(session, worker).value) != score.value:
-                event["goal"] = vars(replace(goal, noisy=True, noise=noise.spread([old.value, score.value, again])))
-                session.log.say(f"{goal.name} is noisy after all; changes are now measured in pairs.")
         lab.append("rescore", **event)
+        if "drift" in event and not goal.noisy and (again := _measure(session, worker).value) != score.value:
+            now_noisy(session, [old.value, score.value, again])
+
+
+def now_noisy(session: Session, readings: list[float]) -> None:
+    goal = replace(session.lab.state.baseline.goal, noisy=True, noise=noise.spread(readings))
+    session.lab.append("rescore", goal=vars(goal))
+    session.log.say(f"{goal.name} is noisy after all; changes are now measured in pairs.")
 
 
 def _measure(session: Session, worker: Worker) -> Score:

@@ -78,6 +78,8 @@ def preflight(judge: Judge) -> None:
 def run(folder: Folder, request: limits.Request) -> int:
     with exclusive(folder, request.accept_changes) as (lab, judge):
         log, last = Log(folder.path), dict(lab.state.run)
+        if last and not last["end"] and (beat := lock.last_beat(folder.path)).get("pid") == last["pid"]:
+            last["last_t"] = max(last["last_t"], beat["t"])
         try:
             preflight(judge)
             study.settle(lab, judge, lambda text: log.say(plain(text)))

@@ -35,6 +35,13 @@ class Evidence:
     interval: Json | None = None
     critic: Json | None = None
 
+    @property
+    def before(self) -> float:
+        """The incumbent's scalar in this very comparison: under noise it was measured afresh."""
+        if self.metric is not None and self.delta is not None and "pairs" in (self.interval or ()):
+            return self.metric - self.delta
+        return self.line.score.value
+
 
 @dataclass
 class Trial:

@@ -23,6 +23,8 @@ def fixed_tests(before: Score, after: Score) -> list[str]:
 
 def gate_veto(before: Score, after: Score) -> Finding | None:
     lost = sorted(set(after.failing) - set(before.failing))
+    if any(name.startswith(("(loads) ", "(the ")) for name in fixed_tests(before, after)):
+        lost = [name for name in lost if not name.startswith("(revealed) ")]  # they could not even run before
     broken = sorted(set(after.added_failing) - set(before.added_failing))
     fell = [name for name, passed in before.passing.items() if passed and not after.passing.get(name)]
     for what, which in (("lost test", lost), ("added test fails", broken), ("gate went from PASS to FAIL", fell)):
@@ -95,10 +97,14 @@ def case_veto(interval: Json, bar: float) -> Finding | None:
     return Finding("inconclusive", "noise", f"over {interval['cases']} cases the gain is {bounds} (95%)")
 
 
+def is_timing(goal: Goal) -> bool:
+    return bool(_TIMING.search(goal.name))
+
+
 def too_good(goal: Goal, before: float, after: float) -> Finding | None:
     """A timing that improves twentyfold has more often stopped doing the work than found a better way."""
     slow, fast = (before, after) if goal.minimize else (after, before)
-    if (goal.noisy or _TIMING.search(goal.name)) and fast >= 0 and slow > 20 * fast:
+    if (goal.noisy or is_timing(goal)) and fast >= 0 and slow > 20 * fast:
         return Finding("held", "review", "over 20 times better, with no holdout to confirm it", 3)
     return None
 

@@ -21,7 +21,7 @@ def install(lab: Path) -> None:
     shutil.copytree(PACKAGE, aside / "autoresearch", ignore=shutil.ignore_patterns("examples", "templates", "assets"))
     for name in ("templates", "assets"):
         shutil.copytree(resource(name), aside / "autoresearch" / name)
-    compileall.compile_dir(aside, ddir=str(lab / "engine"), quiet=2)
+    compileall.compile_dir(str(aside), ddir=str(lab / "engine"), quiet=2)
     scripts = {name: (resource("templates") / name).read_text() for name in ("runner.py", "eval_base.py")}
     remove(lab / "engine")
     aside.rename(lab / "engine")

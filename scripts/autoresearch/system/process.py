@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fcntl
 import os
 import signal
 import subprocess
@@ -39,6 +40,7 @@ class Output:
 
     def __init__(self, text: str = "") -> None:
         self.file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115 (lives as long as this object)
+        fcntl.fcntl(self.file, fcntl.F_SETFL, os.O_APPEND)  # for programs that also open /dev/stdout
         self.file.write(text.encode(errors="replace"))
 
     def __del__(self) -> None:

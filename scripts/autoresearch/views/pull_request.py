@@ -5,7 +5,7 @@ from __future__ import annotations
 from autoresearch.lab.config import Config
 from autoresearch.lab.store import Lab
 from autoresearch.records import Experiment, Goal, Json
-from autoresearch.views.text import change, clip, markdown, number, plain, signed
+from autoresearch.views.text import change, clip, markdown, plain, signed
 
 
 def commit_message(row: Experiment, goal: Goal) -> str:
@@ -17,7 +17,7 @@ def commit_message(row: Experiment, goal: Goal) -> str:
 
 def gain(goal: Goal, final: Json) -> str:
     before, after, interval = final["before"], final["after"], final["interval"]
-    moved = f"{plain(goal.name)} {number(before)} -> {number(after)} ({change(before, after)})"
+    moved = f"{plain(goal.name)} {change(before, after)}"
     for unit in ("pairs", "cases"):
         if unit in interval:
             bounds = (

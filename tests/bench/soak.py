@@ -1,0 +1,72 @@
+"""2,000 experiments with seeded outages, hangs and kills: a sound chain, correct spend, and no growth."""
+
+import json
+import os
+import random
+import sys
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+
+sys.path[:1] = [str(Path(__file__).resolve().parents[2] / name) for name in ("tests", "scripts")]
+from e2e import kills  # noqa: E402
+from e2e.harness import Study, check_sound, survivors  # noqa: E402
+from e2e.replies import captured  # noqa: E402
+
+COST, RESERVED, WORKERS = 0.01, 0.05, 2
+
+
+def steps(rng, count):
+    outage, limit = captured("error-529.json"), captured("error-usage-limit.jsonl", resets_in=-60)
+    hang = {"sh": "setsid sleep 600 & sleep 600"}
+    ordinary = kills.mixed_steps(rng, count, cost=COST)
+    for step in ordinary:  # about one in eight is kept
+        if rng.random() < 0.8:
+            step["files"] = dict.fromkeys(step["files"], "-{n}\n")
+    return [rng.choices([step, outage, limit, hang], [980, 8, 6, 6])[0] for step in ordinary]
+
+
+def usage(study, pid):
+    trees = len(list((study.scratch / "home/.cache").glob("autoresearch/*/trees/*")))
+    return len(survivors(study)), len(os.listdir(f"/proc/{pid}/fd")), trees
+
+
+def main(total):
+    rng = random.Random(2000)
+    with tempfile.TemporaryDirectory() as scratch:
+        study = Study(Path(scratch))
+        kills.start_study(study, stall_limit=0, agent_timeout_s=5, budget={"call_usd": RESERVED})
+        study.script(*steps(rng, total * 2))
+        samples, killed = [], 0
+        while (done := len(study.rows()) - 1) < total:
+            runner = study.start("resume", "--workers", WORKERS, "--max-iterations", total - done)
+            # Kills come in the first half. The second is one process, so that a leak has time to show.
+            deadline = time.monotonic() + rng.uniform(2, 15) if done < total / 2 else float("inf")
+            while runner.poll() is None and time.monotonic() < deadline:
+                if done >= total / 2:
+                    samples.append(usage(study, runner.pid))
+                time.sleep(0.5)
+            killed += runner.poll() is None
+            runner.kill()
+            assert runner.wait() in (0, -9), (study.scratch / "out.txt").read_text()[-2000:]
+        check_sound(study)
+        trail = [json.loads(line) for line in study.cli("audit", "--json").stdout.splitlines()]
+        builders = Counter(call["outcome"] for call in trail if call["role"] == "builder")
+        paid = sum(call["role"] == "builder" and call["outcome"] in ("ok", "failed") for call in trail)
+        unreported = sum(call["outcome"] in ("unsettled", "timeout") for call in trail)
+        expected, spent = paid * COST + unreported * RESERVED, study.status()["spend_usd"]
+        quarter = len(samples) // 4
+        early, late = (
+            [sorted(column)[quarter // 2] for column in zip(*part)] for part in (samples[:quarter], samples[-quarter:])
+        )
+        print(f"{len(study.rows()) - 1} experiments, {killed} kills, builder calls {dict(builders)}")
+        print(f"spend ${spent:.2f}, expected ${expected:.2f}")
+        print(f"median (processes, open files, trees): {early} early in the last run, {late} late")
+        # A sample catches a varying number of calls in flight, each with its processes and streams.
+        grew = any(after > before + slack for before, after, slack in zip(early, late, (WORKERS, 3 * WORKERS, 0)))
+        return int(grew or abs(spent - expected) > 0.005 or len(study.rows()) - 1 != total)
+
+
+if __name__ == "__main__":
+    sys.exit(main(int(sys.argv[1]) if sys.argv[1:] else 2000))

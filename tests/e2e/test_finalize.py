@@ -1,0 +1,55 @@
+import pytest
+
+from e2e.harness import BY_SCORE, SCORE, Study, files_of, score, statuses
+from support import commit, git
+
+# The larger of a and b, plus c: raising b past a makes a change to a useless.
+BEST_OF = "expr $(cat a b | sort -n | tail -1) + $(cat c)"
+
+
+def put(name, value):
+    return {"files": {name: f"{value}\n"}, "reply": {"description": f"set {name} to {value}"}}
+
+
+@pytest.mark.parametrize("third", [put("b", 50), put("a", 50)], ids=["elsewhere", "on the same line"])
+def test_a_keep_that_a_later_one_made_useless_is_left_out(tmp_path, third):
+    study = Study(tmp_path, {"a": "1\n", "b": "1\n", "c": "0\n"}).init("--metric", BEST_OF, *BY_SCORE[2:])
+    assert statuses(study.run(put("a", 5), put("c", 2), third)) == ["keep"] * 3
+    before, tip = files_of(study.repo), git(study.repo, "rev-parse", study.branch)
+    said = study.cli("finalize", "--branch", "clean").stdout
+    assert said.index("at most 5 evals") < said.index("merges cleanly into main") < said.index("Dropping exp0001")
+    assert "1 -> 52" in said
+    subjects = git(study.repo, "log", "--reverse", "--format=%s", "main..clean").splitlines()
+    assert subjects == ["set c to 2", third["reply"]["description"]]
+    text = (study.lab / "pull-request.md").read_text()
+    assert text.index("set c to 2") < text.index("Left out") < text.index("set a to 5 ")
+    assert (files_of(study.repo), git(study.repo, "rev-parse", study.branch)) == (before, tip)
+    assert "is taken" in study.cli("finalize", "--branch", "main", code=2).stderr
+
+    git(study.repo, "merge", "-q", "clean")
+    study.run({})
+    assert "are in HEAD" in study.said and study.status()["baseline"] == 52
+
+
+def test_a_noisy_gain_is_given_with_its_interval(tmp_path):
+    noisy = "echo $(cat score.txt).$(od -An -N1 -tu1 /dev/urandom | tr -d ' ')"
+    study = Study(tmp_path, SCORE).init("--metric", noisy, *BY_SCORE[2:])
+    assert statuses(study.run(score(20))) == ["keep"]
+    commit(study.repo, {"score.txt": "7\n"})
+    said = study.cli("finalize").stdout
+    assert "conflicts with main" in said and "95% interval" in said
+    interval = study.events("finalize")[0]["interval"]
+    assert 9 < interval["low"] < interval["gain"] < interval["high"] < 11 and interval["pairs"] == 10
+
+
+def test_no_branch_is_written_for_a_result_that_does_not_hold(tmp_path):
+    study = Study(tmp_path, SCORE)
+    metric = f"cat {tmp_path}/flat 2>/dev/null || cat score.txt"
+    study.init("--metric", metric, *BY_SCORE[2:], "--holdout", f"test ! -e {tmp_path}/fail")
+    assert "nothing to finalize" in study.cli("finalize", code=1).stderr
+    study.run(score(11))
+    (tmp_path / "flat").write_text("10\n")
+    assert "there is no gain" in study.cli("finalize", code=1).stderr
+    (tmp_path / "fail").touch()
+    assert "the holdout failed" in study.cli("finalize", code=1).stderr
+    assert git(study.repo, "branch", "--list", "*-final") == ""
