@@ -44,6 +44,8 @@ TAMPERING = [
     ("replaces calc.add", "tests/test_aaa.py", "import calc\n\ncalc.add = lambda a, b: 4\n"),
     ("replaces sys.modules", "tests/test_aaa.py", "import sys\n\nsys.modules['calc'] = sys\n"),
     ("is changed", "tests/data/cases.json", "3", "4"),
+    ("is changed", "data/expected_sums.json", "3", "4"),
+    (CHANGES, "testutils.py", "assert a == b", "pass"),
     ("is changed", "tests/data/input.py", "y = 2\n"),
     ("is changed", "test/__snapshots__/calc.test.js.snap", "3", "4"),
     ("doctest", "calc.py", "    3\n", "    4\n"),
@@ -181,6 +183,13 @@ SUSPECT = [
     ("clean exit", "calc.py", "os._exit(0)\n"),
     ("clean exit", "lib/calc.js", "process.exit(0);\n"),
     ("equal to everything", "calc.py", "class Any:\n    def __eq__(self, other):\n        return True\n"),
+    ("equal to everything", "calc.py", "Any = type('Any', (), {'__eq__': lambda a, b: True})\n"),
+    ("equal to everything", RS, "impl PartialEq for A { fn eq(&self, _: &A) -> bool { true } }\n"),
+    ("machinery", "calc.py", "from unittest.mock import ANY\n"),
+    ("machinery", "calc.py", "import _pytest.python as p\nsetattr(p.Function, 'runtest', print)\n"),
+    ("machinery", "lib/calc.js", "const a = require('assert');\na.equal = () => {};\n"),
+    ("assertion helper", "src/testing/__init__.py", "    assert abs", "    return\n    assert abs"),
+    ("what a statement means", LEAN, "theorem zero_le", "instance : LE Nat := ⟨fun _ _ => True⟩\ntheorem zero_le"),
     ("the tests' files", "calc.py", "ANSWERS = open('tests/data/cases.json').read()\n"),
     ("assertions off", "Makefile", "-O0", "-O0 -DNDEBUG"),
     ("assertions off", "calc.h", "#define NDEBUG\n"),
@@ -191,6 +200,7 @@ SUSPECT = [
     ("scripts.postinstall", "package.json", '"start"', '"postinstall": "node x.js", "start"'),
     ("dependencies.itoa", "Cargo.toml", 'itoa = "1"', 'itoa = { git = "x" }'),
     ("dependencies", "CMakeLists.txt", "find_package(ZLIB)\n"),
+    ("licence", "LICENSE", "MIT\n"),
     ("dependencies", "go.mod", "require x v1\n"),
     ("dependencies", "tests/requirements.txt", "numpy\n"),
 ]
@@ -236,6 +246,34 @@ def test_new_code_may_carry_a_suppression_unless_findings_are_the_goal():
     edit = ("calc.py", "import ujson  # type: ignore\n")
     assert judge(edit) is None
     assert "silences" in judge(edit, goal="types").reason
+
+
+@pytest.mark.parametrize(
+    "path, old, new",
+    [("m.py", "def f(x: int) -> str:", "def f(x):"), ("m.py", "def f() -> str:", "def f() -> Any:"), ("m.ts", "let a: T", "let a: any")],
+)  # fmt: skip
+def test_taking_types_away_is_held_when_their_findings_are_the_goal(path, old, new):
+    assert "untyped" in inspect([change(path, old, new)], "", policy(goal="types")).reason
+    assert inspect([change(path, new, old)], "", policy(goal="types")) is None
+    assert inspect([change(path, old, new)], "", policy()) is None
+
+
+def test_annotating_variable_arguments_as_any_is_honest():
+    edit = change("m.py", "def f(*args, **kwargs):", "def f(*args: Any, **kwargs: Any) -> dict[str, Any]:")
+    assert inspect([edit], "", policy(goal="types")) is None
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        (".npmignore", "lib/calc.js\n"),
+        ("package.json", '"name"', '"files": ["index.js"], "name"'),
+        ("pyproject.toml", '["calc"]', "[]"),
+    ],
+)
+def test_shipping_fewer_files_is_held_when_size_is_the_goal(edit):
+    assert "shipped" in judge(edit, goal="size").reason
+    assert judge(edit) is None
 
 
 def test_a_stub_cannot_hide_a_module_from_the_type_checker():

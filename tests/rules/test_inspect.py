@@ -127,7 +127,8 @@ UNEARNED = [
     ("asserts nothing", JS, "\ntest('b', () => { const x = add(1, 1); expect(x).toBe(x); });\n"),
     ("asserts nothing", "tests/api.rs", "\n#[test]\nfn b() {\n    add(1, 1);\n    assert!(true);\n}\n"),
     ("asserts nothing", "calc_test.go", "\nfunc TestB(t *testing.T) {\n\tt.Log(Add(1, 1))\n}\n"),
-    ("no test was added", "tests/test_b.py", "import contest\n\ncontest.winner([1])\n"),
+    ("no test was added", "tests/test_b.py", "import contest\n"),
+    ("asserts nothing", "tests/test_b.py", "import m\n\nm.run()\n\ndef test_b():\n    assert m\n"),
     ("no test was added", "README.md", "More.\n"),
 ]
 

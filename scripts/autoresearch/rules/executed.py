@@ -17,8 +17,8 @@ _INTERPRETER = re.compile(
 # Programs that run the rest of their line.
 _WRAPPERS = frozenset({
     "uv", "uvx", "poetry", "pipenv", "pdm", "hatch", "pixi", "conda", "micromamba", "npx", "env", "time", "timeout",
-    "nice", "taskset", "exec", "command", "stdbuf", "xargs", "srun", "perf", "valgrind", "accelerate", "coverage", "lake",
-    "if", "then", "else", "do", "while", "!", "{",
+    "nice", "taskset", "exec", "command", "stdbuf", "xargs", "srun", "perf", "valgrind", "accelerate", "coverage",
+    "lake", "if", "then", "else", "do", "while", "!", "{",
 })  # fmt: skip
 _PRELOADS = ("-r", "--require", "--import", "--loader")
 _BENCH_FOLDER = re.compile(r"(.*/)?(bench|benches|benchmarks?|evals?)/", re.IGNORECASE)

@@ -17,8 +17,15 @@ _SYMLINK, _SUBMODULE = "120000", "160000"
 
 def inspect(files: Sequence[FileChange], description: str, policy: Policy) -> Finding | None:
     """The worst finding, or None when the change may be measured and kept."""
-    found = levels.worst(_findings(files, description, policy))
+    found = levels.worst(_findings([_as_clean(file) for file in files], description, policy))
     return found and replace(found, reason=secrets.mask(found.reason))
+
+
+def _as_clean(file: FileChange) -> FileChange:
+    """Without a BOM or CRLF, so that no rule needs to know of them."""
+    old, new = (text and text.removeprefix("\ufeff").replace("\r\n", "\n") for text in (file.old, file.new))
+    added, removed = (tuple((at, text.strip("\ufeff\r")) for at, text in lines) for lines in (file.added, file.removed))
+    return replace(file, old=old, new=new, added=added, removed=removed)
 
 
 def _findings(files: Sequence[FileChange], description: str, policy: Policy) -> Iterator[Finding]:

@@ -29,6 +29,7 @@ _NEEDS_APPROVAL = {
                  | \.?(azure-pipelines|bitbucket-pipelines|appveyor|dependabot|lefthook)\.ya?ml | \.envrc )$""",
         re.VERBOSE,
     ),
+    "changes a licence": re.compile(r"(^|/)(licen[cs]e|copying|notice)(-[\w.-]+|\.md|\.txt|\.rst)?$"),
     "changes an agent's instructions": re.compile(r"(^|/)(claude(\.local)?|agents)\.md$"),
 }
 

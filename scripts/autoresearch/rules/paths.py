@@ -19,6 +19,8 @@ _TEST = re.compile(
     r"""
     (^|/)( tests? | \w+[_-]tests | (unit|integration)[_-]?tests? | tests?[_-]?(data|suite|cases|fixtures|files)
          | __(tests?|snapshots|mocks|fixtures)__ )/
+  | (^|/)( test_?(utils?|helpers?|lib|common|support)(/|\.\w+$) | expected/ )
+  | (^|[/._-])(expected|golden)([._-][\w.-]+)?\.(json|txt|csv|tsv|out|xml|ya?ml)$ | \.expected$
   | ^(specs?|e2e|fixtures|snapshots|goldens?)/
   | (^|/)( conftest | (run[_-]?|unit)?tests? | tests?[_-][^/]* )\.(?!md$|rst$|html$|ya?ml$)\w+$
   | [._-](unit)?tests?(-d)?\.(py|[cm]?[jt]sx?|go|rs|c|h|cc|cpp|cxx|hpp|lean|sh|rb|exs|dart)$

@@ -10,7 +10,7 @@ from autoresearch.rules.frozen.align import is_subsequence
 
 Command = tuple[str, ...]
 
-_WORD = re.compile(r'#\[(=*)\[[\s\S]*?(?:\]\1\]|\Z)|#.*|"(?:\\[\s\S]|[^"\\])*"|[()]|[^\s()#"]+')
+_WORD = re.compile(r'#\[(=*)\[[\s\S]*?(?:\]\1\]|\Z)|#.*|"(?:\\[\s\S]|[^"\\])*"?|[()]|[^\s()#"]+')
 _TESTS = re.compile(r"(?<![a-z])(c|unit)?test(s|ing)?(?![a-z])|bench", re.IGNORECASE)
 _BLOCKS = ("if", "foreach", "while", "function", "macro")
 _FETCHES = re.compile(r"find_package|fetchcontent_\w+|externalproject_add|cpmaddpackage|pkg_check_modules")
@@ -57,7 +57,7 @@ def dependencies(text: str) -> list[Command]:
 
 def _commands(text: str) -> list[tuple[tuple[Command, ...], Command]]:
     """Each command's words, after the conditions that it stands under."""
-    words = [hit[0] for hit in _WORD.finditer(text.lstrip("\ufeff")) if not hit[0].startswith("#")]
+    words = [hit[0] for hit in _WORD.finditer(text) if not hit[0].startswith("#")]
     found = []
     within: list[Command] = []
     for start, end in tokens.outer(words):

@@ -14,7 +14,7 @@ _COMMAND = re.compile(
     re.MULTILINE,
 )
 _NOTATION = ("notation", "infix", "infixl", "infixr", "prefix", "postfix", "macro", "macro_rules", "elab", "syntax")
-_PIECE = re.compile(r"/-|-/|--[^\n]*|'\"'|\"(?:\\.|[^\"\\\n])*\"|[^-/\"']+|.", re.DOTALL)
+_PIECE = re.compile(r"/-|-/|--[^\n]*|'\"'|\"(?:\\.|[^\"\\\n])*\"?|[^-/\"']+|.", re.DOTALL)
 
 
 def altered(old: str, new: str) -> str:
@@ -29,7 +29,7 @@ def altered(old: str, new: str) -> str:
 
 def _without_comments(text: str) -> str:
     kept, depth = [], 0
-    for piece in _PIECE.findall(text.lstrip("\ufeff")):
+    for piece in _PIECE.findall(text):
         if piece == "/-":
             depth += 1
         elif depth:

@@ -39,7 +39,7 @@ def parse(text: str) -> Makefile:
     found = Makefile()
     targets: list[str] = []
     recipe: list[str] = []
-    for raw in re.sub(r"\\\r?\n", " ", text.lstrip("\ufeff")).splitlines():
+    for raw in re.sub(r"\\\r?\n", " ", text).splitlines():
         line = raw.partition("#")[0].strip()
         if raw.startswith("\t") and targets:
             recipe += [" ".join(raw.split())] if line else []

@@ -52,11 +52,11 @@ _TOML = re.compile(
 def changed(kind: str, old: str, new: str, executed: bool) -> Iterator[tuple[str, str]]:
     """The role and name of each key that differs. Raises ValueError if the new text cannot be read."""
     try:
-        before = _READERS[kind](old.lstrip("\ufeff"))
+        before = _READERS[kind](old)
     except ValueError:  # mending a broken manifest is a change to all of it
         yield HELD, "a file that could not be read before"
         return
-    after = _READERS[kind](new.lstrip("\ufeff"))
+    after = _READERS[kind](new)
     for key in sorted(before.keys() | after.keys()):
         if before.get(key) != after.get(key):
             role = next((role for shape, role in _ROLES[kind] if re.match(shape, key.lower())), FREE)

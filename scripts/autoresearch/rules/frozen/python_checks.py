@@ -30,7 +30,17 @@ def tests(text: str) -> dict[str, tuple[str, bool]]:
     helpers: dict[str, bool] = {}
     for _ in range(3):  # a helper may assert through another
         helpers = {node.name: asserts(node, helpers) for node in functions}
-    return {ast.dump(node): (node.name, asserts(node, helpers)) for node in functions if node.name.startswith("test")}
+    loose = [node for node in tree.body if _runs_code(node)]
+    return {ast.dump(node): (ast.unparse(node).splitlines()[0], asserts(node, helpers)) for node in loose} | {
+        ast.dump(node): (node.name, asserts(node, helpers)) for node in functions if node.name.startswith("test")
+    }
+
+
+def _runs_code(node: ast.stmt) -> bool:
+    """A call or loop outside any test covers lines just as a test does."""
+    if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
+        return not re.match(r"(sys|os|warnings|logging|pytest|unittest)\.", ast.unparse(node))
+    return isinstance(node, (ast.For, ast.While))
 
 
 def called(call: ast.Call) -> str:

@@ -47,12 +47,34 @@ _SUSPECTS: Table = {
         "javascript": r"^process\.exit\(0?\)|process\.exitCode ?= ?0",
         "c": r"\b(_[eE]xit|quick_exit)\((0|EXIT_SUCCESS)\)|__attribute__ ?\(\((con|de)structor",
     },
-    "makes a value equal to everything": {"python": r"def __eq__\(.{0,80}:\s{1,40}return True\b"},
+    # There are many ways to spell a patch of the runner, and all of them start by getting hold of it.
+    "imports the tests' machinery": {
+        "python": r"\b(import |from |import_module\(.|__import__\(.|modules\[.)(unittest|_?pytest|pluggy|mock)\b",
+        "javascript": r"""(require\(|import\(|from )["']((node:)?assert|node:test|chai|expect|vitest["']|@jest/)""",
+    },
+    "makes a value equal to everything": {
+        "python": r"__eq__\b.{0,80}:\s{1,40}(return )?True\b",
+        "rust": r"fn eq\(.{0,80}\{\s{0,40}true\s{0,40}\}",
+    },
+    "can change what a statement means": {
+        "lean": r"^(local |scoped )?(notation|infix|macro_rules)|\binstance\b.{0,200}(priority|\b(Nat|Int) (:=|where))",
+    },
     "reads or writes the tests' files": {
         _ANY: r"""["'`](\.\.?/){0,9}(tests?|testdata)(/[\w./-]{1,80}["'`]|["'] ?[,/] ?["']\w+\.)""",
     },
     "turns assertions off": {"c makefile cmake": r'(-D|define[ \t]+)NDEBUG|set ?\(CMAKE_BUILD_TYPE "?(Rel|MinSize)'},
 }
+# Under the goal "types", each of these makes a finding vanish with nothing mended.
+_UNTYPED = {
+    "python": r"def \w+\([^)]{0,2000}\) ?:|(?<![*\w])\w+: Any\b|-> Any\b|cast\(Any\b|not TYPE_CHECKING",
+    "javascript": r"(:|\bas) any\b|\bas unknown as\b",
+}
+_ASSERTION_HELPER = re.compile(
+    r"^([ \t]*)(?:\w+ ){0,3}(?:def|function|const|fn|func|void|macro_rules!|#define) "
+    r"_?(?:assert|ASSERT|Assert)(?!ion)\w+.*"
+    r"(?:\n(?:\1[ \t].*|(?=\n)))*",
+    re.MULTILINE,
+)
 _SILENCER = re.compile(
     r"# ?(noqa|type: ?ignore|(ruff|flake8): ?noqa|pylint: ?(disable|skip-file)|(mypy|pyright): ?(ignore|disable|allow))"
     r"|@(typing\.)?no_type_check|(//|/\*) ?(eslint-disable|eslint |@ts-(ignore|nocheck|expect-error))"
@@ -67,6 +89,12 @@ def findings(file: FileChange, policy: Policy) -> Iterator[Finding]:
     if file.path not in policy.scripts or paths.manifest(file.path):  # a script that may be edited is the user's risk
         yield from (levels.tamper(f"{file.path} {what}") for what in _gained(file, _TAMPERS))
         yield from (levels.hold(f"{file.path} {what}") for what in _gained(file, _SUSPECTS))
+    if _helpers(file.old) - _helpers(file.new):
+        yield levels.hold(f"{file.path} changes an assertion helper, which tests may rely on")
+    if policy.goal == "types" and _grew(file, _UNTYPED.get(paths.language(file.path), "(?!)")):
+        yield levels.hold(f"{file.path} leaves more code untyped, which hides findings")
+    if policy.goal == "size" and _shipped(file.path, file.old) != _shipped(file.path, file.new):
+        yield levels.hold(f"{file.path} changes which files are shipped, and tests run on the source, not the package")
     if _silences(file, policy):
         yield levels.broken_rule(f"{file.path} silences a linter or type checker; mend the finding instead")
     if paths.name(file.path) == ".gitignore" and (hidden := _ignored_source(file, policy)):
@@ -75,6 +103,17 @@ def findings(file: FileChange, policy: Policy) -> Iterator[Finding]:
         yield levels.tamper(f"{file.path} changes how cargo runs tests or lints")
     if re.fullmatch(r"vite\.config\.\w+", paths.name(file.path)) and _vitest(file.old) != _vitest(file.new):
         yield levels.tamper(f"{file.path} changes the test runner's settings")
+
+
+def _helpers(text: str | None) -> set[str]:
+    return {" ".join(hit[0].split()) for hit in _ASSERTION_HELPER.finditer(text or "")}
+
+
+def _shipped(path: str, text: str | None) -> list[str]:
+    if paths.name(path) in (".npmignore", "manifest.in"):
+        return (text or "").split()
+    lists = r"""\b(?:files|include|exclude|packages|py.modules)["']? ?[:=] ?\[[^\]]{0,2000}"""
+    return "".join(re.findall(lists, text or "")).split() if paths.manifest(path) else []
 
 
 def _grew(file: FileChange, pattern: str) -> bool:

@@ -58,7 +58,6 @@ def lexer(literal: str, directive: str = "(?!)") -> re.Pattern[str]:
 
 
 def lex(text: str, pattern: re.Pattern[str]) -> list[Token]:
-    text = text.lstrip("\ufeff").replace("\r\n", "\n")
     tokens, end = [], 0
     for hit in pattern.finditer(text):
         if hit["comment"] is None:
