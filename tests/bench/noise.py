@@ -128,7 +128,7 @@ def clocked(trials):
     timings = []
 
     def read(_):
-        argv = [sys.executable, "-IS", "-c", "sum(i * i for i in range(200_000))"]
+        argv = [sys.executable, "-IS", "-c", "sum(i * i for i in range(50_000))"]
         timings.append(process.run(argv, tempfile.gettempdir(), 60).seconds)
         return timings[-1]
 

@@ -66,7 +66,8 @@ def decide(pairs: Pairs, goal: Goal, cap: int, min_gain: float) -> Decision:
     if verdict == "more" and count == cap:
         verdict = "inconclusive"
     needed = max(0.9 * sought, 1.2 * _critical(last_risk, cap - 1) / math.sqrt(cap))
-    return Decision(verdict, gain, gain - reach, gain + reach, min_gain + needed * max(scatter, scale or 0))
+    typical = statistics.median([scatter, scale or scatter, math.sqrt(2) * goal.noise])  # each alone is rough
+    return Decision(verdict, gain, gain - reach, gain + reach, min_gain + needed * typical)
 
 
 def pair_cap(seconds_per_reading: float, max_pairs: int, max_seconds: float) -> int:
