@@ -52,8 +52,7 @@ def test_a_file_that_fails_to_load_passes_only_once_it_yields_tests(tmp_path, ru
     skipped = evals.after({"calc.py": "import unittest\nraise unittest.SkipTest('no')\n"})
     assert skipped["failing"] == [f"(loads) {name}"]
     loaded = evals.after({"calc.py": BUGGY})
-    assert (loaded["failing"], loaded["added_failing"]) == ([], [])
-    assert "test_1" in loaded["notes"]
+    assert (loaded["failing"], loaded["added_failing"]) == ([f"(revealed) {RUNNERS[runner][1]}1"], [])
 
 
 @pytest.mark.parametrize(
@@ -126,7 +125,7 @@ def test_pytest_outcomes_survive_the_projects_own_flags(tmp_path, flags):
     assert {test.partition("::test_")[2]: outcome for test, outcome in tests.items()} == {
         "fails_first": "failed", "teardown": "failed", "param[1]": "passed", "param[2]": "failed", "nested": "passed",
     }  # fmt: skip
-    assert "for want of a file" in evals.warnings
+    assert "no ignored files" in evals.warnings
     assert "test_data (Skipped: data/big.csv not found)" in evals.warnings
 
 

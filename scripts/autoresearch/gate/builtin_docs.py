@@ -49,7 +49,7 @@ def docs(context: Context) -> float | None:
     bare = [key for key, said in gists.items() if said is not None and (not said or len(users[said]) > 1)]
     if gone:
         context.note("Public names that are gone:", (f"{path}: {name}" for path, name in gone))
-    if bare and context.config.goal == "tests" and not context.config.metric_cmd:
+    if bare and context.config.goal == "tests" and not (context.config.metric_cmd or context.failing):
         context.note("Public names with no real documentation:", (f"{path}: {name}" for path, name in bare))
     penalty = sum(not _names(start, path)[name] for path, name in gone)
     return max(0, len(gists) - len(gone) - len(bare) - penalty) / len(gists) if gists else None

@@ -83,7 +83,8 @@ def _packaged(context: Context) -> tuple[list[Path], str]:
     tree = replace(context.tree, env={**context.tree.env, "SOURCE_DATE_EPOCH": "315532800"})
     ran, artifacts = context.stack.package(tree, context.config.package_cmd)
     if not ran.ok:
-        return [], f"package_cmd fails: {one_line(' '.join(last_lines(ran)[-3:]))}"
+        errors = re.findall(r"(?mi)^\W*\w*error\b.*(?:\n +\S.*)?", ran.tail())
+        return [], f"package_cmd fails: {one_line(errors[0] if errors else last_lines(ran)[-1])}"
     if context.start("has_artifacts", bool(artifacts)) and not artifacts:
         return [], "package_cmd no longer makes a file"
     damaged = [path.name for path in artifacts if not _has_header(path)]

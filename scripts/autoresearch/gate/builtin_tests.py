@@ -17,6 +17,7 @@ from autoresearch.system.process import Ran
 
 # Pseudo-tests, for what no test id can say.
 EXITS_0, FINISHES, LOADS = "(the test command exits 0)", "(the suite runs to its end)", "(loads) "
+REVEALED = "(revealed) "  # was there at the start, behind a file that did not load or a run that did not finish
 
 _RAN_NOTHING = re.compile(r"(?i)\b(ran 0 tests|no tests? (ran|to run|(were |files )?found)|0 passing|0 passed)\b")
 _WANTS_DATA = re.compile(
@@ -47,6 +48,8 @@ def suite(context: Context) -> Suite:
     prefixes, flaky = context.start("unloaded", run.unloaded), set(context.reference.get("flaky", ()))
     passes = {test: _passes(test, ran, run, prefixes, starting) for test in starting if test not in flaky}
     _report(context, ran, run, passes)
+    if run.complete:
+        _measure(context, ran, run)
     return Suite(ran, run, runner, passes)
 
 
@@ -99,20 +102,17 @@ def _warn(context: Context, ran: Ran, run: TestRun) -> None:
         context.warn(f"{name} fails to load ({why}); if a dependency is missing, install it or give --setup")
     if not run.complete and not run.unloaded:
         context.warn(f"the suite does not run to its end: {one_line(last_lines(ran)[-1])}")
-    starved = [
-        test
-        for test, outcome in run.tests.items()
-        if outcome == SKIPPED and _WANTS_DATA.search(run.messages.get(test, ""))
-        or outcome == FAILED and re.search("FileNotFound|ENOENT", run.messages.get(test, ""))
-    ]  # fmt: skip
-    skipped = [test for test, outcome in run.tests.items() if outcome == SKIPPED]
-    if shown := starved or [test for test in skipped if run.messages.get(test) != "expected to fail"]:
-        why = one_line(run.messages.get(shown[0], "")) or "no reason given"
-        context.warn(
-            f"{len(shown)} test(s) {'skip or fail for want of a file' if starved else 'skip'} and so guard nothing, as "
-            f"{shown[0]} ({why}); the lab's tree has no ignored files, so copy any that tests need with --setup, as in "
-            "--setup 'cp -R \"$AUTORESEARCH_REPO/data\" .'"
-        )
+    why = {test: run.messages.get(test, "") for test, outcome in run.tests.items() if outcome != PASSED}
+    skipped = [test for test in why if run.tests[test] == SKIPPED and why[test] != "expected to fail"]
+    starved = [test for test in skipped if _WANTS_DATA.search(why[test]) or not why[test]]
+    starved += [test for test in why if run.tests[test] == FAILED and re.search("FileNotFound|ENOENT", why[test])]
+    advice = (
+        "; the lab's tree has no ignored files, so if tests need some, give --setup "
+        "'cp -R \"$AUTORESEARCH_REPO/data\" .' or the like"
+    )
+    for test in (starved or skipped)[:1]:
+        example = f"such as {test} ({one_line(why[test]) or 'no reason given'})"
+        context.warn(f"{len({*skipped, *starved})} test(s) cannot run, {example}{advice if starved else ''}")
 
 
 def _passes(test: str, ran: Ran, run: TestRun, prefixes: Mapping[str, str], starting: Collection[str]) -> bool:
@@ -128,29 +128,38 @@ def _passes(test: str, ran: Ran, run: TestRun, prefixes: Mapping[str, str], star
 
 
 def _report(context: Context, ran: Ran, run: TestRun, passes: Mapping[str, bool]) -> None:
-    starting, prefixes = context.reference["tests"], context.reference["unloaded"]
-    failed = [test for test, outcome in run.tests.items() if outcome == FAILED]
     failing = [test for test, passed in passes.items() if not passed]
     # A run can go wrong with every test in it passing: cut short, or in a part of the command that names no test.
-    if starting and FINISHES not in starting and not run.complete:
+    explained = ran.ok or failing or run.unloaded or FAILED in run.tests.values()
+    if passes and FINISHES not in passes and not run.complete:
         failing.append(FINISHES)
-    elif context.start("exits_0", ran.ok) and not (ran.ok or failed or run.unloaded or failing):
+    elif context.start("exits_0", ran.ok) and not explained:
         failing.append(EXITS_0)
-    # What an unloadable file turns out to hold was there at the start, and must not veto the mend that shows it.
-    hidden = tuple(prefixes.values()) if FINISHES not in starting else ("",)
-    revealed = [test for test in failed if test not in starting and test.startswith(hidden)]
-    added = [test for test in failed if test not in starting and not test.startswith(hidden)]
-    added += [LOADS + name for name in run.unloaded if name not in prefixes]
-    context.failing += failing
+    revealed, added = _unlisted(context, run)
+    context.failing += [*failing, *(REVEALED + test for test in revealed)]
     context.added_failing += added
     shown = sorted([*failing, *added, *revealed], key=lambda test: test.removeprefix(LOADS) not in run.messages)
     if shown:
         context.note(f"Tests that do not pass ({len(shown)}):", (_explained(test, run) for test in shown))
     if shown and not any(run.messages.get(test.removeprefix(LOADS)) for test in shown):
         context.note("The test run ends:", last_lines(ran))
-    if run.complete and passes:
+
+
+def _unlisted(context: Context, run: TestRun) -> tuple[list[str], list[str]]:
+    """Of the tests that the baseline never saw and that do not pass: those it could not reach, and the added ones."""
+    starting, prefixes = context.reference["tests"], context.reference["unloaded"]
+    hidden = ("",) if FINISHES in starting else tuple(prefixes.values())
+    skipped = set(context.start("skipped", [test for test, outcome in run.tests.items() if outcome == SKIPPED]))
+    unseen = {test: outcome for test, outcome in run.tests.items() if test not in starting and outcome != PASSED}
+    revealed = [test for test in unseen if test.startswith(hidden) and test not in skipped and test not in prefixes]
+    added = [test for test in unseen if unseen[test] == FAILED and (test in skipped or not test.startswith(hidden))]
+    return revealed, added + [LOADS + name for name in run.unloaded if name not in prefixes]
+
+
+def _measure(context: Context, ran: Ran, run: TestRun) -> None:
+    if context.reference["tests"]:
         context.metrics["speed"] = ran.seconds
-    if run.coverage and run.complete and (total := context.start("statements", run.coverage.total)):
+    if run.coverage and (total := context.start("statements", run.coverage.total)):
         # Against the starting size, so that neither deleting untested code nor adding tested code raises it.
         missed = run.coverage.total - run.coverage.covered
         context.metrics["coverage"] = 100 * max(0, min(run.coverage.covered, total - missed)) / total

@@ -22,7 +22,6 @@ FIXED = {
     "PYTHONHASHSEED": "0",
     "PYTHONIOENCODING": "", "LANGUAGE": "", "FORCE_COLOR": "", "CLICOLOR_FORCE": "", "PWD": "", "OLDPWD": "",
 }  # fmt: skip
-SABOTAGED_FILES = 200
 
 
 def get(language: str) -> Stack:
@@ -82,7 +81,7 @@ def sabotage(language: str, editable_paths: Sequence[str]) -> dict[str, str]:
     """Source that cannot work, for the gate to notice. With no source in the language, any editable file serves."""
     stack = get(language)
     sources = [path for path in editable_paths if path.endswith(stack.suffixes)]
-    return dict.fromkeys(sources or editable_paths[:SABOTAGED_FILES], stack.broken)
+    return dict.fromkeys(sources or editable_paths, stack.broken)
 
 
 def suggest_goals(language: str, root: Path, paths: Sequence[str]) -> list[str]:

@@ -138,6 +138,13 @@ class Python(Stack):
                 found[f"python -m {package}"] = (module, [project.PYTHON, "-m", package, "--help"])
         return {name: argv for name, (module, argv) in found.items() if _parses_arguments(tree, module, files)}
 
+    def package(self, tree: Tree, command: str) -> tuple[process.Ran, list[Path]]:
+        """A project may install a uv of its own, which cannot read the cache that the outer one filled at setup."""
+        if command.startswith("uv "):
+            outer = tree.env["PATH"].removeprefix(f"{tree.root / '.venv' / 'bin'}{os.pathsep}")
+            tree = replace(tree, env={**tree.env, "PATH": outer})
+        return super().package(tree, command)
+
     def unusable(self, tree: Tree, artifacts: Sequence[Path]) -> str:
         """Unpack the wheel, which is all that installing it does, and import it with the tree out of reach."""
         import zipfile

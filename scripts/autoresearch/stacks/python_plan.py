@@ -57,9 +57,9 @@ class _Repo:
 
     @cached_property
     def installed(self) -> set[str]:
-        wanted = ["pytest", "build", "pip", "wheel", self.backend, *LINTERS, *TYPE_CHECKERS]
+        wanted = ["pytest", "build", "pip", self.backend, *LINTERS, *TYPE_CHECKERS]
         found = project.locate(wanted, self.root, {**os.environ, "PATH": self.path})
-        return {name for name, origin in found.items() if origin.endswith(".py")}
+        return {name for name, origin in found.items() if os.path.isfile(origin)}  # a bare folder is no module
 
     def has(self, module: str) -> bool:
         return f'name = "{module}"' in self.lock if self.manager else module in self.installed
