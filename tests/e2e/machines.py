@@ -102,12 +102,13 @@ class Machine:
                 subprocess.Popen(command, env=self.env, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
             )
 
-    def offer(self, name, *argv):
+    def offer(self, name, *argv, remote=True):
         """Put a client in `bin` that reaches this machine only.
 
-        It drops the marks by which the product ends local processes: on a real node they would be of no use.
+        A `remote` one drops the marks by which the product ends local processes, as they are of no use on a real node.
         """
-        command = shlex.join([*self.network, "env", "-u", "AUTORESEARCH_JOBS", "-u", "AUTORESEARCH_LAUNCH", *argv])
+        unmarked = ["env", "-u", "AUTORESEARCH_JOBS", "-u", "AUTORESEARCH_LAUNCH"]
+        command = shlex.join([*self.network, *unmarked, *argv] if remote else ["exec", *self.network, *argv])
         write(self.bin, {name: f'#!/bin/sh\n{command} "$@"\nexit $?\n'})
         (self.bin / name).chmod(0o755)
 
