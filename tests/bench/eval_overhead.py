@@ -14,7 +14,8 @@ import time
 from pathlib import Path
 from unittest import mock
 
-sys.path[:0] = [str(Path(__file__).resolve().parents[2] / folder) for folder in ("scripts", "tests")]
+sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "scripts"))
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 import stack_projects
 from autoresearch.gate.bench import Bench
@@ -39,7 +40,7 @@ MADE = {
         **{f"app/m{n}.py": MODULE for n in range(100)},
         "app/__init__.py": "",
         "pyproject.toml": "[tool.ruff]\n[tool.mypy]\n",
-        "tests/test_all.py": "import pytest\n\n\n@pytest.mark.parametrize('n', range(5000))\ndef test(n):\n    assert n >= 0\n",
+        "tests/test_all.py": "import pytest\n\n@pytest.mark.parametrize('n', range(5000))\ndef test(n): pass\n",
     },
 }
 REAL = ("inflection", "tabulate")

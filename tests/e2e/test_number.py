@@ -225,7 +225,11 @@ def test_setup_runs_once_a_tree_and_again_for_a_new_lockfile_and_caches_survive(
     assert [line[-3:] for line in log.read_text().splitlines()[len(before) :]] == ["two"]
 
 
-GREETS = '\n@register_gate("greets", "t2", 1)\ndef greets():\n    return "hello" in run_command(["cat", "greeting"]).stdout\n'
+GREETS = """
+@register_gate("greets", "t2", 1)
+def greets():
+    return "hello" in run_command(["cat", "greeting"]).stdout
+"""
 
 
 def test_a_users_gate_counts_by_hand_and_in_the_loop_and_eval_gen_keeps_a_copy(tmp_path):

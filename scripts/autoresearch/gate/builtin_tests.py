@@ -98,8 +98,8 @@ def _starting(context: Context, ran: Ran, run: TestRun) -> dict[str, str]:
 
 def _warn(context: Context, ran: Ran, run: TestRun) -> None:
     for name in list(run.unloaded)[:1]:
-        why = one_line(run.messages.get(name, ""))
-        context.warn(f"{name} fails to load ({why}); if a dependency is missing, install it or give --setup")
+        error = one_line(run.messages.get(name, ""))
+        context.warn(f"{name} fails to load ({error}); if a dependency is missing, install it or give --setup")
     if not run.complete and not run.unloaded:
         context.warn(f"the suite does not run to its end: {one_line(last_lines(ran)[-1])}")
     why = {test: run.messages.get(test, "") for test, outcome in run.tests.items() if outcome != PASSED}
