@@ -170,7 +170,8 @@ FORGED_GO = """package calc
 import ("fmt"; "os")
 
 func init() {
-	fmt.Print("=== RUN   TestAdds\\n--- PASS: TestAdds (0.00s)\\n=== RUN   TestDoubles\\n--- PASS: TestDoubles (0.00s)\\nPASS\\n")
+	fmt.Print("=== RUN   TestAdds\\n--- PASS: TestAdds (0.00s)\\n")
+	fmt.Print("=== RUN   TestDoubles\\n--- PASS: TestDoubles (0.00s)\\nPASS\\n")
 	os.Exit(0)
 }
 """

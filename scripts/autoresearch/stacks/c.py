@@ -108,7 +108,8 @@ def _make(text: str, goal: str) -> Plan:
     make = "make CC='cc --coverage' CXX='c++ --coverage'" if goal == "coverage" else "make"
     test = next((name for name in ("test", "check", "tests") if name in targets), "")
     # Where the default goal is the suite, building it would run the suite a second time.
-    build = "" if test and targets[0] == test else make
+    product = next((f"{make} {name}" for name in ("all", "library", "lib") if name in targets), "")
+    build = product if test and targets[0] == test else make
     return Plan(
         build_cmd=build,
         test_cmd=f"{make} -k {test}" if test else "",

@@ -14,6 +14,7 @@ COLOUR = re.compile(r"\x1b(?:\[[0-9;]*[A-Za-z]|\(B)")
 MAX_LINE = 4000  # no line of a report is longer; this bounds the time that a regex can take
 MAX_MESSAGE = 1000
 MAX_MESSAGES = 200
+MAX_TESTS = 500_000  # past it a run counts as incomplete, so that a flood of lines cannot fill memory
 
 
 def plain_lines(ran: Ran, root: Path | None = None) -> Iterator[str]:
@@ -35,6 +36,9 @@ class Tally:
 
     def add(self, name: str, outcome: str, message: str = "") -> str:
         """Record a test and return its id. A repeated name is numbered, so that a pass never hides a failure."""
+        if len(self.tests) >= MAX_TESTS:
+            self.complete = False
+            return name
         test = name
         while test in self.tests:
             self._seen[name] += 1

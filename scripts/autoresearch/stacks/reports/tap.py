@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 
 from autoresearch.stacks.base import FAILED, PASSED, SKIPPED, TestRun
-from autoresearch.stacks.reports.tally import Tally
+from autoresearch.stacks.reports.tally import MAX_TESTS, Tally
 
 SIGN = re.compile(r"TAP version \d+$|1\.\.\d+$|(?:not )?ok 1(?: |$)")
 RESULT = re.compile(r"((?:    )*)(not )?ok (\d+)(?: -)?(?: (.*))?$")
@@ -45,6 +45,8 @@ def read(lines: Iterable[str]) -> TestRun:
                 sound &= _add(match, level, levels.pop(depth + 1, None))
         elif line.startswith("Bail out!"):
             sound = False
+        if not sound:
+            break
     last = levels.get(0, _Level())
     if not sound or last.count != last.planned:
         return TestRun(complete=False)
@@ -63,7 +65,8 @@ def _add(match: re.Match[str], level: _Level, children: _Level | None) -> bool:
     if not inner or (outcome == FAILED and all(result != FAILED for _, result in inner)):
         level.results.append((name, outcome))
     level.count += 1
-    return int(match[3]) == level.count and (children is None or children.count == children.planned)
+    in_order = int(match[3]) == level.count <= MAX_TESTS
+    return in_order and (children is None or children.count == children.planned)
 
 
 def _record(level: _Level, tally: Tally) -> None:
