@@ -241,11 +241,12 @@ function diffLines(diff) {
 }
 
 async function fetched(path, query) {
-  const reply = await fetch(`${path}?${new URLSearchParams(query)}`).catch(() => {
+  const stopped = () => {
     throw new Error("The dashboard has stopped, so this page is out of date. Start it again with: autoresearch dashboard");
-  });
-  if (!reply.ok) throw new Error(await reply.text());
-  return reply.json();
+  };
+  const reply = await fetch(`${path}?${new URLSearchParams(query)}`).catch(stopped);
+  if (!reply.ok) throw new Error(await reply.text().catch(stopped));
+  return reply.json().catch(stopped);
 }
 
 async function open(id) {
