@@ -18,8 +18,11 @@ _INTERPRETER = re.compile(
 _WRAPPERS = frozenset({
     "uv", "uvx", "poetry", "pipenv", "pdm", "hatch", "pixi", "conda", "micromamba", "npx", "env", "time", "timeout",
     "nice", "taskset", "exec", "command", "stdbuf", "xargs", "srun", "perf", "valgrind", "accelerate", "coverage",
-    "lake", "if", "then", "else", "do", "while", "!", "{",
+    "lake",
 })  # fmt: skip
+_BEFORE_PROGRAM = re.compile(r"if|then|elif|else|do|while|until|!|\{|\w+=.*", re.DOTALL)
+_WRAPPER_WORD = re.compile(r"[-\d%].*|run|stat|record|launch")
+_TAKES_VALUE = re.compile(r"--[\w-]+|-[nfoeus]")
 _PRELOADS = ("-r", "--require", "--import", "--loader")
 _BENCH_FOLDER = re.compile(r"(.*/)?(bench|benches|benchmarks?|evals?)/", re.IGNORECASE)
 # What a script names is the code under test or a part of the judge, and only the name tells which.
@@ -73,6 +76,8 @@ class _Walk:
     def command(self, words: list[str], cwd: str) -> None:
         wrapped = False
         for index, word in enumerate(words):
+            if _BEFORE_PROGRAM.fullmatch(word):
+                continue
             program, rest = posixpath.basename(word), words[index + 1 :]
             if _INTERPRETER.fullmatch(program) and not (wrapped and word == "."):
                 self.interpreter(rest, cwd)
@@ -80,10 +85,12 @@ class _Walk:
                 _RUNNERS[program](self, rest, cwd)
             elif word == "-m":
                 self.interpreter(words[index:], cwd)
-            elif not (("/" in word or wrapped) and self.script(word, cwd)):
-                wrapped = wrapped or program in _WRAPPERS
-                if wrapped or re.match(r"\w+=", word):
-                    continue
+            elif not (("/" in word or (wrapped and language(word) not in ("", "prose"))) and self.script(word, cwd)):
+                is_option = wrapped and (_WRAPPER_WORD.fullmatch(word) or _TAKES_VALUE.fullmatch(words[index - 1]))
+                if not (program in _WRAPPERS or is_option):
+                    return  # some other program: what follows is its input, which may well be the thing to edit
+                wrapped = True
+                continue
             for argument in filter(_WORKLOAD.search, rest) if self.found else ():
                 self.found.update(self.resolve(argument.rpartition("=")[2].lstrip("<"), cwd))
             return
