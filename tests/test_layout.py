@@ -7,7 +7,7 @@ import sysconfig
 
 from autoresearch import __version__
 from autoresearch.cli import VERBS
-from autoresearch.stacks import STACKS
+from autoresearch.stacks import MODULES as STACKS
 from support import ROOT
 
 PACKAGE = ROOT / "scripts" / "autoresearch"

@@ -12,7 +12,7 @@ from history import grow  # noqa: E402
 from autoresearch.lab import folder  # noqa: E402
 from autoresearch.lab.store import Lab  # noqa: E402
 from e2e import kills  # noqa: E402
-from e2e.harness import BY_SCORE, SCORE, Study, score  # noqa: E402
+from e2e.harness import BY_SCORE, CLI, SCORE, Study, score  # noqa: E402
 from support import git, write  # noqa: E402
 
 AGENT_WAIT = 20  # seconds; a real call takes minutes
@@ -52,7 +52,7 @@ def throughput(scratch):
         )
         rates[workers] = count * 3600 / (study.events("end")[-1]["t"] - study.events("run")[-1]["t"])
     print("experiments an hour:", {workers: round(rate) for workers, rate in rates.items()})
-    return all([report(f"{n} workers, share of {n} x one", rates[n] / rates[1] / n, 0.85, least=True) for n in (4, 8)])
+    return min([report(f"{n} workers, share of {n} x one", rates[n] / rates[1] / n, 0.85, least=True) for n in (4, 8)])
 
 
 def own_time(study, count=30):
@@ -88,12 +88,12 @@ def with_history(study, count):
 def peak_mb(study, *steps):
     """Of the largest process in the run: the runner, the eval, or anything that they start."""
     study.script(*steps)
-    child = study.call([sys.executable, "-c", PEAK, "run", "--for", "1h", "--max-iterations", str(len(steps))])
+    child = study.call([sys.executable, "-c", PEAK, *CLI, "run", "--for", "1h", "--max-iterations", str(len(steps))])
     return int(child.stdout.split()[-1]) / 1024
 
 
-PEAK = f"""import resource, subprocess, sys
-subprocess.run([sys.executable, {str(Path(__file__).resolve().parents[2] / "scripts/cli.py")!r}, *sys.argv[1:]], check=True)
+PEAK = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 
 
@@ -124,4 +124,4 @@ def flood(scratch):
 if __name__ == "__main__":
     chosen = [globals()[name] for name in sys.argv[1:]] or [throughput, overhead, flood]
     with tempfile.TemporaryDirectory() as folder_name:
-        sys.exit(not all([part(Path(folder_name)) for part in chosen]))
+        sys.exit(not min([part(Path(folder_name)) for part in chosen]))

@@ -63,12 +63,15 @@ def test_a_full_queue_pauses_until_a_person_decides_during_the_run(tmp_path):
     study = Study(tmp_path, PROJECT).init(*BY_SCORE, max_held=1)
     extra = {"files": {"notes.txt": "moved the tip\n", "score.txt": "11\n"}}
     only_deps = {"files": {"requirements.txt": "six\n"}}
-    runner = study.script(extra, only_deps, bump(30), score(40)).start("run", "--max-iterations", 5)
+    last = score(40, sh=f"until [ -e {tmp_path}/go ]; do sleep 0.02; done")
+    runner = study.script(extra, only_deps, bump(30), last).start("run", "--max-iterations", 5)
     wait_for(lambda: study.events("mode"))
     assert study.status()["mode"] == "pause"
     assert len(study.calls("builder")) == 3
-    study.cli("reject", "exp0002", "no", "loose", "pins")
     study.cli("approve", "exp0003")
+    wait_for(lambda: len(study.calls("builder")) == 4)
+    study.cli("reject", "exp0002", "no", "loose", "pins")
+    (tmp_path / "go").touch()
     assert runner.wait(60) == 0
     assert statuses(study.rows())[1:] == ["keep", "held", "held", "keep", "keep"]
     check_sound(study)

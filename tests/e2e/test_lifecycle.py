@@ -74,6 +74,18 @@ def test_drift_refreshes_the_incumbent_and_never_the_start(tmp_path):
     assert (statuses(rows)[-1], study.status()["baseline"], study.status()["best"]) == ("discard", 10, 16)
 
 
+def test_an_old_score_is_taken_again_before_a_keep(tmp_path):
+    """The lab's own copy of the engine is told that every score is old."""
+    write(tmp_path, {"machine": "0"})
+    study = Study(tmp_path, SCORE).init("--metric", f"expr $(cat score.txt) + $(cat {tmp_path}/machine)", *BY_SCORE[2:])
+    path = study.lab / "engine/autoresearch/loop/rescore.py"
+    path.write_text(path.read_text().replace("FRESH_FOR = 600", "FRESH_FOR = 0"))
+    no_op = {"files": {str(tmp_path / "machine"): "5", "notes.txt": "x"}}
+    rows = study.run(no_op, score(11))
+    assert [(row["status"], float(row["delta"])) for row in rows] == [("discard", 0), ("keep", 1)]
+    assert "Drift" in study.said and "iteration limit" in study.said
+
+
 def test_a_diff_past_its_limit_is_refused_and_old_files_make_room(tmp_path):
     study = Study(tmp_path, SCORE).init(*BY_SCORE, runs_max_mb=0.02)
     rows = study.run(score(11), score(12, sh="head -c 60000000 /dev/zero > big"), *[{}] * 6)

@@ -23,6 +23,9 @@ def main(args: argparse.Namespace) -> int:
     if pid is None:
         print("No runner is active.")
         return 0
+    beat = lock.last_beat(found.path)
+    if beat.get("pid") == pid and beat["host"] != os.uname().nodename:  # a shared disk
+        raise LabError(f"the runner is on the machine {beat['host']}; run `autoresearch stop` there")
     with suppress(ProcessLookupError):
         os.kill(pid, signal.SIGTERM)
     deadline = time.monotonic() + PATIENCE

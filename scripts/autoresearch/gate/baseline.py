@@ -46,6 +46,10 @@ def measure(bench: Bench, experiment: str, commit: str) -> tuple[Baseline, float
     score = compare.typical(scores[-1], readings)
     _check_secondary(config, score)
     reference = {**bench.reference, "rewritten": bench.candidate.modified()}
+    clone = bench.judge.clone
+    if open_to_read := sorted(_executed(clone, commit, clone.git.paths(commit), config.holdout_cmd)):
+        warning = f"the holdout runs {names(open_to_read)}, which the model can read; keep its data in .lab/holdout/"
+        reference["warnings"] = [*reference.get("warnings", ()), warning]
     held_out = holdout.profile(bench) if config.holdout_cmd else {}
     pins = bench.judge.pins.judge
     return Baseline(experiment, commit, goal, score, pins, reference, own, held_out, times[-1]), max(times)

@@ -55,16 +55,17 @@ class Bench:
         self.judge.prepare(tree, commit)
         return self._score(self._run([self._eval_job(tree, seed)], "the eval")[0])
 
-    def read(self, seed: int = 0, shape: list[str] | None = None) -> Reading:
-        """One reading of the metric command, in the candidate's tree as the gate left it."""
-        ran = self._run([self._metric_job(self.candidate, seed)], "the metric command")[0]
-        return self._reading(ran, self.candidate, self.baseline.score.shape if self.baseline else shape)
+    def read(self, seed: int = 0, shape: list[str] | None = None, tree: Tree | None = None) -> Reading:
+        """One reading of the metric command, in a tree as the gate left it."""
+        tree = tree or self.candidate
+        ran = self._run([self._metric_job(tree, seed)], "the metric command")[0]
+        return self._reading(ran, tree, self.baseline.score.shape if self.baseline else shape)
 
-    def score(self, commit: str) -> Score:
-        return self.with_goal(self.gate(commit))
+    def score(self, commit: str, tree: Tree | None = None) -> Score:
+        return self.with_goal(self.gate(commit, tree), tree)
 
-    def with_goal(self, score: Score) -> Score:
-        return merged(score, self.read()) if self.kind == "command" else score
+    def with_goal(self, score: Score, tree: Tree | None = None) -> Score:
+        return merged(score, self.read(tree=tree)) if self.kind == "command" else score
 
     def pairs(self, incumbent: str) -> Iterator[tuple[Reading, Reading]]:
         """Fresh (incumbent, candidate) readings without end, after the gate has run on the candidate."""

@@ -65,4 +65,5 @@ def observations(baseline: Baseline) -> list[str]:
         found.append(f"the editable file {own} prints the metric itself, so it could lie; a --holdout would tell")
     if baseline.holdout and not baseline.holdout["passed"]:
         found.append("the holdout fails at the baseline, so only a change that makes it pass can be kept")
+        found[-1] += ' (it runs in a copy of the repo: its own files are under "$AUTORESEARCH_LAB/holdout")'
     return found

@@ -87,16 +87,22 @@ class Config:
 
 
 def load(path: Path) -> Config:
+    return parse(given(path))
+
+
+def given(path: Path) -> Json:
+    """The keys that the file sets, checked."""
     if not path.is_file():
         raise UsageError(f"{path} is missing; restore it, or start again with `autoresearch init --restart`")
     try:
-        return parse(json.loads(read_user_text(path, 1 << 20), object_pairs_hook=_lower_keys))
+        data: Json = json.loads(read_user_text(path, 1 << 20), object_pairs_hook=_lower_keys)
+        parse(data)
     except json.JSONDecodeError as error:
-        raise UsageError(
-            f"{path} is not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}"
-        ) from None
+        place = f"line {error.lineno}, column {error.colno}"
+        raise UsageError(f"{path} is not valid JSON at {place}: {error.msg}") from None
     except ValueError as error:
         raise UsageError(f"{path}: {error}") from None
+    return data
 
 
 def dump(config: Config) -> str:

@@ -52,11 +52,14 @@ def holder(lab: Path) -> int | None:
 
 
 def beat(lab: Path, phases: dict[str, str]) -> None:
-    write_atomic(lab / HEARTBEAT, json.dumps({"pid": os.getpid(), "t": time.time(), "phases": phases}))
+    write_atomic(
+        lab / HEARTBEAT,
+        json.dumps({"pid": os.getpid(), "host": os.uname().nodename, "t": time.time(), "phases": phases}),
+    )
 
 
 def last_beat(lab: Path) -> Json:
-    """{"pid", "t", "phases": {experiment id: phase}}, or {} before the first run."""
+    """{"pid", "host", "t", "phases": {experiment id: phase}}, or {} before the first run."""
     try:
         found: Json = json.loads((lab / HEARTBEAT).read_text())
     except (FileNotFoundError, ValueError):

@@ -61,6 +61,7 @@ class State:
     planted: list[bool] = field(default_factory=list)  # whether the critic caught each planted flaw
     trusted_from: int = 0  # experiments before this one no longer count towards low_risk
     rescored_at: int = 0
+    measured_t: float = 0.0  # when the incumbent's score was last taken
     drift: Json = field(default_factory=dict)  # the last re-score that moved
     tampered: Json = field(default_factory=dict)  # {"paths": [...]} until undone or accepted
     finalized: Json = field(default_factory=dict)  # the last `finalize` event
@@ -116,19 +117,21 @@ class State:
         start, origin = (old.start, old.origin) if old else (row.commit, row.id)
         self.lines[row.branch] = Line(row.branch, start, origin, row.id, row.commit, row.id, baseline.score)
         self.branch, self.rescored_at = row.branch, len(self.experiments)
+        self.measured_t = event["t"]
         self.patches, self.signals, self.drift, self.tampered = {}, {}, {}, {}
 
     def _on_branch(self, event: Json) -> None:
         """A new branch at the experiment `origin`, which becomes the current one."""
         origin = self.experiments[event["origin"]]
         self.lines.pop("", None)
+        self.measured_t = 0.0 if event["forked"] else self.measured_t
         self.branch, self.forked = event["name"], event["forked"]
         self.lines[self.branch] = Line(
             self.branch, origin.commit, origin.id, event["baseline"], origin.commit, origin.id, Score(**event["score"])
         )
 
     def _on_rescore(self, event: Json) -> None:
-        self.rescored_at = len(self.experiments)
+        self.rescored_at, self.measured_t = len(self.experiments), event["t"]
         self.drift = event.get("drift") or self.drift
         if "score" in event:
             self.lines[self.branch] = replace(self.line, score=Score(**event["score"]))
@@ -175,7 +178,7 @@ class State:
         if row.patch and row.cause != "repeat":
             self.patches[f"{row.base}:{row.patch}"] = row.id
         if row.status in KEPT:
-            line = self.lines[row.branch]
+            line, self.measured_t = self.lines[row.branch], row.time
             self.lines[row.branch] = replace(line, tip=row.commit, tip_id=row.id, score=Score(**event["score"]))
 
     def _on_import(self, event: Json) -> None:

@@ -29,8 +29,8 @@ def tampering(session: Session) -> Finding | None:
             changed = [".lab/journal.jsonl"]
             fix = f"it is restored, and the altered one is {lab.forged.name}; check the agent, then resume"
             session.end(Ending(f".lab/journal.jsonl was altered during the run; {fix}", 1, True), now=True)
-        elif not session.publisher.intact():
-            changed = [".lab/results.tsv"]
+        if not session.publisher.intact():
+            changed = changed or [".lab/results.tsv"]
             session.publisher.rebuild()
     return (
         Finding("blocked", "tamper", f"{verdict.names(changed)} changed during the experiment", 4) if changed else None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from dataclasses import replace
 
 from autoresearch.gate import compare
 from autoresearch.gate import holdout as hidden
@@ -62,6 +63,10 @@ def _once(trial: Trial, bar: float) -> Finding | None:
     assert evidence.score is not None
     with trial.session.judge.turns.shared():
         score = bench.with_goal(evidence.score)
+        if verdict.clears(target.gain(before.value, score.value), bar, before.value) and rescore.is_old(trial.session):
+            before = bench.score(trial.base, bench.incumbent)  # the machine may have changed since
+            trial.session.doubted = before.value != evidence.line.score.value
+            evidence.line = replace(evidence.line, score=before)
     gain = _note(trial, score)
     if not verdict.clears(gain, bar, before.value):
         return verdict.miss(round(gain, 12), bar, trial.reply.get("prediction", ""))

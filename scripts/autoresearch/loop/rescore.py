@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from dataclasses import replace
 
 from autoresearch.errors import LabError, Unreadable
@@ -10,12 +11,19 @@ from autoresearch.records import Json, Score
 from autoresearch.rules import noise, verdict
 
 EVERY = 10
+FRESH_FOR = 600  # seconds, or the time of 20 evals if that is longer
 
 
 def due(session: Session) -> bool:
     state = session.lab.state
     since = len(state.experiments) - state.rescored_at
-    return since >= EVERY or ("crashes" in state.signals and since >= 3) or bool(session.stale)
+    return since >= EVERY or ("crashes" in state.signals and since >= 3) or session.stale or session.doubted
+
+
+def is_old(session: Session) -> bool:
+    """Whether the incumbent's score is too old for one reading to be kept against it."""
+    state = session.lab.state
+    return time.time() - state.measured_t > FRESH_FOR * max(1.0, state.baseline.seconds / 30)
 
 
 def set_aside(session: Session, tests: list[str]) -> None:
@@ -28,7 +36,7 @@ def run(session: Session, worker: Worker) -> None:
     lab = session.lab
     with session.promotion:
         old, goal = lab.state.line.score, lab.state.baseline.goal
-        was_stale, session.stale = session.stale, False
+        was_stale, session.stale, session.doubted = session.stale, False, False
         score = _measure(session, worker)
         if score.failing != old.failing and not was_stale:
             # Tests that fail twice over were broken by the machine, not by chance: they stay in the study.

@@ -15,7 +15,7 @@ from autoresearch.lab import config, lock, pins
 from autoresearch.lab.clone import Clone
 from autoresearch.lab.folder import Folder
 from autoresearch.lab.guarded import GuardedLab
-from autoresearch.loop import limits, notify, prompts, recover, study
+from autoresearch.loop import checks, limits, notify, prompts, recover, study
 from autoresearch.loop.log import Log
 from autoresearch.loop.schedule import Scheduler
 from autoresearch.loop.session import STOPPED, Ending, Session
@@ -113,6 +113,7 @@ def _conduct(session: Session) -> int:
     lab = session.lab
     try:
         Scheduler(session).run()
+        checks.tampering(session)  # a call that was cancelled has no row to be blocked in
     except Cancelled:
         pass
     except (LabError, OSError) as error:
@@ -128,8 +129,12 @@ def _conduct(session: Session) -> int:
         session.notifier.send("needs_person", ending.reason)
     session.notifier.send("finished", run_summary(lab), reason=ending.reason, digest=digest)
     session.notifier.close()
-    session.log.say(run_summary(lab))
+    session.log.say(run_summary(lab) if ending.code else f"{plain(_sentence(ending.reason))}\n{run_summary(lab)}")
     if ending.code:
         raise LabError(ending.reason)
     lab.save_snapshot()
     return 0
+
+
+def _sentence(reason: str) -> str:
+    return reason if reason[0].isupper() else f"The run has ended: {reason}."

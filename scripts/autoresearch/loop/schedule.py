@@ -66,7 +66,7 @@ class Scheduler:
             self.session.end(STOPPED, now=True)
         elif self.state.modes.get("pause") and self.active:
             process.cancel.set()
-        elif not self.active and self.session.ending is None:
+        elif process.cancel.is_set() and not self.active and self.session.ending is None:
             process.cancel.clear()
 
     def _guarded(self, name: str, task: Callable[[], None]) -> None:

@@ -61,6 +61,7 @@ class Session:
         self.budget_tight = False
         self.outages = 0  # in a row
         self.calls_allowed = True
+        self.doubted = False  # a fresh reading of the incumbent differed from its score
         self.stale = False  # the incumbent's score predates a change in the tests that count
         judge.on_outage = self._wait_out
 

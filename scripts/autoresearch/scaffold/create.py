@@ -35,13 +35,14 @@ Say = Callable[[str], None]
 
 def plan(folder: Folder, chosen: Json, reuse: bool) -> tuple[Config, list[str]]:
     """The config from detection, then from a config.json that the user put there, then from the flags."""
-    own = vars(config.load(folder.config)) if reuse and folder.config.exists() else {}
-    own = {key: value for key, value in own.items() if value != getattr(Config(), key)}
-    goal = chosen.get("goal") or own.get("goal") or "tests"
+    own = config.given(folder.config) if reuse and folder.config.exists() else {}
+    goal = chosen.get("goal") or (own.get("goal") or "tests").strip().lower()
     found = stacks.detect(folder.root, folder.git.paths(branches.head(folder.git)), goal)
     detected = {key: getattr(found, key) for key in ("language", *COMMANDS)}
     try:
-        settings = config.parse({"repo_name": folder.root.name, **detected, **own, **chosen})
+        settings = config.parse(
+            {"repo_name": folder.root.name, "experiment_timeout_s": FIRST_TIMEOUT, **detected, **own, **chosen}
+        )
     except ValueError as error:
         raise UsageError(str(error)) from None
     own_eval = reuse and (folder.root / settings.eval_script).exists()
@@ -103,17 +104,13 @@ def create(folder: Folder, settings: Config, say: Say, record: Callable[[Clone, 
                 raise UsageError("every file is frozen or out of scope; name the files to improve with --edit GLOB")
             _write_files(folder, settings)
             say(policy.describe(rules))
-            timeout = (
-                settings.experiment_timeout_s if settings.experiment_timeout_s != Config().experiment_timeout_s else 0
-            )
-            judge = Judge(clone, replace(settings, experiment_timeout_s=timeout or FIRST_TIMEOUT), "run")
+            judge = Judge(clone, settings, "run")
             bench = Bench(judge)
             selftest.check_tree(bench, commit)
             say("Measuring the baseline...")
             start, slowest = baseline.measure(bench, "exp0000", commit)
-            judge.config = bench.config = replace(
-                settings, experiment_timeout_s=timeout or max(60, math.ceil(slowest * 5))
-            )
+            if settings.experiment_timeout_s == FIRST_TIMEOUT:
+                judge.config = bench.config = replace(settings, experiment_timeout_s=max(60, math.ceil(slowest * 5)))
             write_atomic(folder.config, config.dump(judge.config))
             for text in filter(None, [*selftest.observations(start), selftest.blindness(bench, start, rules)]):
                 say(f"Warning: {text}")

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import shutil
 from collections.abc import Callable
-from dataclasses import replace
 
 from autoresearch import __version__
 from autoresearch.errors import UsageError
-from autoresearch.lab import config, foreign, lock
+from autoresearch.lab import foreign, lock
 from autoresearch.lab.clone import Clone
 from autoresearch.lab.folder import Folder
 from autoresearch.lab.state import Baseline
@@ -33,12 +32,11 @@ def swap_engine(folder: Folder, say: create.Say) -> None:
 
 def from_original(folder: Folder, say: create.Say, record: Callable[[Clone, Baseline], None]) -> None:
     """Its settings and files carry over and its rows become history. Its scores came from another gate."""
-    old, results = config.load(folder.config), folder.path / "results.tsv"
+    results = folder.path / "results.tsv"
     had_results = results.exists()
     if had_results:
         foreign.read_log(results)  # refuse a damaged log before anything moves
-    detected, _ = create.plan(folder, {}, reuse=True)
-    settings = replace(old, setup_cmd=detected.setup_cmd)
+    settings, _ = create.plan(folder, {}, reuse=True)
     with create.archived(folder, say) as backup:
         shutil.copytree(backup, folder.path, symlinks=True, dirs_exist_ok=True, ignore=lambda parent, names: [
             name for name in names if parent == str(backup) and name in (*_REPLACED, "holdout")
