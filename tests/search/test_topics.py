@@ -75,7 +75,10 @@ def test_the_researchers_best_idea_comes_first_and_is_not_offered_twice(lab):
 def test_gates_are_topics_only_where_they_decide():
     cases = [{"id": str(at), "score": at % 2, "slices": {"organ": ("liver", "lung")[at % 2]}} for at in range(12)]
     score = Score(0.5, 0.5, gates={"build": 1.0, "tests": 0.5, "lint": 0.9}, failing=["t::a"])
-    assert weak_spots(score, Goal()) == ['Raise the weakest gate, "tests", which scores 0.5. Failing: t::a']
+    assert weak_spots(score, Goal()) == ["Make a failing test pass: t::a"]
+    assert weak_spots(replace(score, gates={"lint": 0.9, "docs": 0.2}, failing=[]), Goal()) == [
+        'Raise the weakest gate, "docs", which scores 0.2.'
+    ]
     assert weak_spots(score, Goal("dice")) == []
     assert "liver" in weak_spots(replace(score, cases={"goal": cases}), Goal("dice"))[0]
     assert "lung" in weak_spots(replace(score, cases={"goal": cases}), Goal("loss", minimize=True))[0]

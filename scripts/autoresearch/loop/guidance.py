@@ -75,6 +75,7 @@ def recall(lab: Lab, role: str, query: str, budget_tight: bool = False) -> Recal
         strategy, intents = strategy_of(lab.memory, role, budget_tight), strategies.ROLE_INTENTS[role]
         if role != "critic" and _CONTRAST_ON & lab.state.signals.keys():
             intents = (*intents, "contrast")
+        query = "" if role == "researcher" else query  # it is asked in general words, which no record is about
         hits = Recall(lab.memory, query, strategy, fill=role != "critic").pack(intents)
         last = lab.state.recent(2 if strategy.gists else LAST_FEW) if role == "builder" and strategy.history else []
         why = {

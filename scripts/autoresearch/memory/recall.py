@@ -55,8 +55,10 @@ class Recall:
 
     def pack(self, intents: Sequence[str]) -> list[Hit]:
         """Each intent's best few go in first, so that none starves; the rest compete. Each has its own cap too."""
-        pools = [self._hits(intent, POOL if intent == intents[0] else POOL // 3) for intent in intents]
-        offers = [offer for pool in pools for offer in enumerate(self._diverse(pool))]
+        offers: list[tuple[int, Hit]] = []
+        for intent in intents:
+            taken = {hit.record.id for _, hit in offers}
+            offers += enumerate(self._diverse(self._hits(intent, POOL // 3 if intent != intents[0] else POOL, taken)))
         offers.sort(key=lambda offer: (min(offer[0], ASSURED), -offer[1].score))
         room = {intent: INTENTS[intent].tokens * BYTES_PER_TOKEN for intent in intents}
         left = self.strategy.tokens * BYTES_PER_TOKEN
@@ -64,7 +66,7 @@ class Recall:
         for at, hit in offers:
             text = render(hit.record, self.memory.is_stale(hit.record), self.strategy.gists or at >= IN_FULL)
             size = len(text.encode()) + 1
-            if hit.record.id not in chosen and size <= min(left, room[hit.intent]):
+            if size <= min(left, room[hit.intent]):
                 chosen[hit.record.id] = replace(hit, text=text)
                 left, room[hit.intent] = left - size, room[hit.intent] - size
         return sorted(chosen.values(), key=lambda hit: (intents.index(hit.intent), -hit.score))
@@ -90,12 +92,12 @@ class Recall:
         allowed = (match for group in self.matches if self._allowed(group[0][0], intent) for match in group)
         worth: list[tuple[float, Record]] = []
         left: dict[int, float] = {}
-        for record, share, bits in sorted(allowed, key=lambda match: (match[1], match[0].seen), reverse=True):
+        for record, share, bits in sorted(allowed, key=_precedence, reverse=True):
             worth.append((share * left.setdefault(bits, 1.0), record))
             left[bits] *= (1 - self.diversity) ** 2
         return {record: share for share, record in sorted(worth, key=lambda pair: -pair[0])[:count]}
 
-    def _hits(self, intent: str, count: int) -> list[Hit]:
+    def _hits(self, intent: str, count: int, taken: set[str]) -> list[Hit]:
         found = self._relevant(intent, count)
         if self.fill:
             newest = (record for record in self.memory.newest(RECENT) if self._allowed(record, intent))
@@ -103,7 +105,9 @@ class Recall:
             standing = (self.memory.records[name] for name in sorted(self.memory.standing, key=lambda at: -int(at[1:])))
             for record in islice((one for one in standing if self._allowed(one, intent)), count):
                 found[record] = max(found.get(record, 0.0), 1.0 if record.locked else 0.5)
-        return [self._score(record, intent, share * BEST_MATCH) for record, share in found.items()]
+        return [
+            self._score(record, intent, share * BEST_MATCH) for record, share in found.items() if record.id not in taken
+        ]
 
     def _score(self, record: Record, intent: str, match: float) -> Hit:
         memory, strategy, terms = self.memory, self.strategy, frozenset(record_terms(record))
@@ -141,6 +145,12 @@ class Recall:
                 min(score, hit.score - self.diversity * words.overlap(hit.terms, best.terms))
                 for hit, score in zip(hits, scores)
             ]
+
+
+def _precedence(match: Match) -> tuple[float, int]:
+    """Among records that match alike, the one that has proved useful speaks first."""
+    record, share, _ = match
+    return share + record.salience / 1000, record.seen
 
 
 def _by_standing(matches: Iterable[Match]) -> list[list[Match]]:

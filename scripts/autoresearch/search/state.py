@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 from dataclasses import dataclass, field
 
+from autoresearch.memory.sanitise import claim
 from autoresearch.records import KEPT, Json
 
 
@@ -50,7 +51,7 @@ class Search:
         for ideas in self.ideas.values():
             ideas.pop(topic.get("key", ""), None)
             ideas.pop(key_of(row["description"]), None)  # the builder took it up unasked
-        if row["cause"] == "near_miss" and topic.get("source") != "follow_up":
+        if row["cause"] == "near_miss" and topic.get("source") != "follow_up" and claim(row["description"]):
             self._add("follow_up", f"Follow up a near miss: {row['description']}", row["id"])
         if row["status"] != "blocked":
             for text in reply.get("parked", ()):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import random
 from collections.abc import Collection, Sequence
 
-from autoresearch.memory.sanitise import line
+from autoresearch.memory.sanitise import claim, line
 from autoresearch.records import Goal, Score, Topic
 from autoresearch.rules import cases
 from autoresearch.search import bandit
@@ -59,9 +59,10 @@ def weak_spots(score: Score, goal: Goal) -> list[str]:
     found = []
     gates = {name: value for name, value in score.gates.items() if value < 1} if goal.name == "composite" else {}
     name = min(gates, key=lambda gate: gates[gate], default="goal")
-    if gates:
-        failing = f" Failing: {', '.join(score.failing[:3])}" if name == "tests" and score.failing else ""
-        found.append(line(f'Raise the weakest gate, "{name}", which scores {gates[name]:.3g}.{failing}'))
+    if gates and score.failing:  # each one fixed earns a keep, whatever its gate scores
+        found.append(line(f"Make a failing test pass: {', '.join(score.failing[:3])}"))
+    if gates and not (name == "tests" and score.failing):
+        found.append(line(f'Raise the weakest gate, "{name}", which scores {gates[name]:.3g}.'))
     for part in cases.slices(score.cases[name], goal.minimize)[:3] if score.cases.get(name) else ():
         found.append(line(f'Improve the weak slice "{part.label}": its {part.count} cases average {part.mean:.3g}.'))
-    return found
+    return list(filter(claim, found))  # a label or a test's name is a program's text
