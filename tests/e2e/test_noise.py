@@ -89,3 +89,11 @@ def test_the_time_limit_caps_the_pairs(tmp_path):
     study = start(tmp_path, 0.03, max_measure_s=0.001)
     assert statuses(study.run(cost(study, 90, "real"))) == ["inconclusive"]
     assert [len(taken) for taken in readings(study)] == [4]
+
+
+def test_one_lucky_tick_of_a_timer_that_seemed_steady_is_not_kept(tmp_path):
+    lucky = shlex.quote(str(tmp_path / "lucky"))
+    timer = f"if rm {lucky}; then echo seconds: 0.11; else echo seconds: 0.12; fi"
+    study = Study(tmp_path, {"notes.txt": "old\n"}).init("--metric", timer, "--minimize", "--edit", "*")
+    assert statuses(study.run({"files": {"notes.txt": "new\n"}, "sh": f"touch {lucky}"})) == ["discard"]
+    assert study.events("rescore")[-1]["goal"]["noisy"]
