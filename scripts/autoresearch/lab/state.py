@@ -124,7 +124,8 @@ class State:
         """A new branch at the experiment `origin`, which becomes the current one."""
         origin = self.experiments[event["origin"]]
         self.lines.pop("", None)
-        self.measured_t = 0.0 if event["forked"] else self.measured_t
+        if event["forked"]:
+            self.measured_t, self.signals = 0.0, {}
         self.branch, self.forked = event["name"], event["forked"]
         self.lines[self.branch] = Line(
             self.branch, origin.commit, origin.id, event["baseline"], origin.commit, origin.id, Score(**event["score"])

@@ -37,7 +37,7 @@ def change(trial: Trial) -> None:
             Finding("timeout" if reply.outcome == "timeout" else "crash", "agent", f"the agent failed: {reply.text}")
         )
     said = reply.data if reply.outcome == "ok" else {"description": reply.text.strip().rpartition("\n")[2]}
-    trial.reply = {**clean_reply("builder", said), "model": plain(reply.model)}
+    trial.reply = {**clean_reply("builder", said), "model": reply.model}
     session.runs.save(trial.id, "reply.json", json.dumps(trial.reply, indent=1))
     if trial.reply["proposal"]:
         session.runs.save(trial.id, "proposal.md", trial.reply["proposal"] + "\n")

@@ -15,6 +15,7 @@ from autoresearch.lab.config import Config
 from autoresearch.lab.tree import Tree
 from autoresearch.loop import limits
 from autoresearch.loop.session import Ending, Session
+from autoresearch.memory.sanitise import line
 from autoresearch.records import Json
 from autoresearch.rules import budget
 from autoresearch.rules.secrets import mask
@@ -50,6 +51,7 @@ def ask(session: Session, role: str, prompt: str, tree: Tree, prepare: Callable[
             reply = replace(stopped.reply, outcome="cancelled")
             raise
         finally:
+            reply = replace(reply, model=line(reply.model, 80))
             _settle(session, number, grant, reply)
         if reply.outcome == "needs_person":
             raise LabError(mask(reply.text))
@@ -102,6 +104,4 @@ def _settle(session: Session, number: int, grant: budget.Grant, reply: Reply) ->
     tokens = grant.tokens if reply.tokens is None else reply.tokens
     with session.lab.transaction():
         session.calls_in_flight -= 1
-        session.lab.append(
-            "settle", call=number, usd=usd, tokens=tokens, outcome=reply.outcome, model=mask(reply.model)
-        )
+        session.lab.append("settle", call=number, usd=usd, tokens=tokens, outcome=reply.outcome, model=reply.model)

@@ -9,7 +9,6 @@ from autoresearch.loop import calls, guidance
 from autoresearch.loop.trial import Trial, Veto
 from autoresearch.rules import critic, modes
 from autoresearch.system.files import resource
-from autoresearch.views.text import plain
 
 
 def review(trial: Trial) -> None:
@@ -23,7 +22,7 @@ def review(trial: Trial) -> None:
     reply = _ask(trial, trial.commit, trial.description, patch, "critic")
     session.lab.append("review", id=trial.id)
     tried = critic.attempts(reply.data if reply.outcome == "ok" else {})
-    model, builder_model = plain(reply.model), trial.reply.get("model", "")
+    model, builder_model = reply.model, trial.reply.get("model", "")
     same = model == builder_model if model and builder_model else None  # None: the agent does not say
     evidence.critic = {"model": model, "builder_model": builder_model, "same_model": same, "attempts": tried}
     finding = critic.finding(tried, critic.changed_lines(evidence.files))
