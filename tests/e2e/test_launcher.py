@@ -5,7 +5,7 @@ import uuid
 import pytest
 
 from e2e import machines
-from e2e.harness import BREAK, CALC, FIX, SCORE, Study, check_sound, score, statuses
+from e2e.harness import SCORE, Study, check_sound, score, statuses
 from e2e.machines import jobs, processes, until
 
 pytestmark = pytest.mark.toolchain
@@ -23,6 +23,16 @@ def sshd():
         yield node
 
 
+@pytest.fixture
+def runners():
+    """A runner that a failed test left behind would wait for its node for ever."""
+    started = []
+    yield started
+    for runner in started:
+        runner.kill()
+        runner.wait()
+
+
 def study_on(node, tmp_path, files):
     study = Study(tmp_path, files, name="my répo")
     study.env["PATH"] = f"{node.bin}:{study.env['PATH']}"
@@ -32,9 +42,10 @@ def study_on(node, tmp_path, files):
 class Held:
     """A study whose measurement of the score 12 hangs for as long as a file is there."""
 
-    def __init__(self, node, tmp_path, launcher):
+    def __init__(self, node, tmp_path, launcher, runners):
+        self.runners = runners
         self.file, self.began, self.name = tmp_path / "hold", tmp_path / "began", uuid.uuid4().hex
-        hang = f"touch {self.began}; sh -c 'sleep 200; : {self.name}'"
+        hang = f"echo $CUDA_VISIBLE_DEVICES > {self.began}; sh -c 'sleep 200; : {self.name}'"
         script = f"if grep -q 12 score.txt && test -e {self.file}; then {hang}; fi; cat score.txt\n"
         self.study = study_on(node, tmp_path, {**SCORE, "measure.sh": script})
         self.study.init("--metric", "sh measure.sh", "--maximize", "--edit", "score.txt", eval_launcher=launcher)
@@ -43,28 +54,18 @@ class Held:
         self.file.touch()
         self.began.unlink(missing_ok=True)
         runner = self.study.script(score(12)).start(verb, "--max-iterations", 1)
+        self.runners.append(runner)
         until(lambda: self.began.exists() or runner.poll() is not None, 120)
         assert runner.poll() is None, (self.study.scratch / "out.txt").read_text()
         self.file.unlink()
         return runner
 
 
-def test_ssh_carries_a_study_to_a_keep(sshd, tmp_path):
-    check = "\n\ndef test_on_the_node():\n    import os\n    assert os.environ['CUDA_VISIBLE_DEVICES'] == '3'\n"
-    study = study_on(sshd, tmp_path, {**CALC, "tests/test_calc.py": CALC["tests/test_calc.py"] + check})
-    study.env["CUDA_VISIBLE_DEVICES"] = "0"
-    rows = study.init(eval_launcher="ssh node").run(BREAK, FIX)
-    assert statuses(rows) == ["discard", "keep"]
-    assert study.events("result")[-1]["score"]["failing"] == []
-    assert "launcher" in study.cli("audit").text
-    check_sound(study)
-
-
 def test_slurm_carries_a_noisy_study_to_a_keep_with_each_pair_in_one_job(slurm, tmp_path):
     log = tmp_path / "readings"
     script = f"echo $SLURM_JOB_ID $(cat score.txt) >> {log}; echo $(cat score.txt).$(wc -l < {log})\n"
     study = study_on(slurm, tmp_path, {**SCORE, "measure.sh": script})
-    study.init("--metric", "sh measure.sh", "--maximize", "--edit", "score.txt", eval_launcher="sbatch -p main")
+    study.init("--metric", "sh measure.sh", "--maximize", "--edit", "score.txt", eval_launcher="srun -p main")
     assert statuses(study.run(score(20))) == ["keep"]
     by_job = {}
     for job, _, value in (line.partition(" ") for line in log.read_text().splitlines()):
@@ -74,9 +75,14 @@ def test_slurm_carries_a_noisy_study_to_a_keep_with_each_pair_in_one_job(slurm, 
     until(lambda: not jobs(slurm))
     check_sound(study)
 
+    study.configure(eval_launcher="srun -p nowhere")
+    for verb in ("run", "doctor"):
+        assert "nvalid partition" in study.cli(verb, code=1).text
+    assert len(study.calls("builder")) == 1
 
-def test_stop_a_kill_and_a_cancelled_job_cost_no_verdict_and_spare_other_jobs(slurm, tmp_path):
-    held = Held(slurm, tmp_path, "srun -p main")
+
+def test_stop_a_kill_and_a_cancelled_job_cost_no_verdict_and_spare_other_jobs(slurm, tmp_path, runners):
+    held = Held(slurm, tmp_path, "sbatch -p main", runners)
     study, other = held.study, slurm.run("sbatch", "--parsable", "--hold", "--job-name=autoresearch", "--wrap=true")
 
     runner = held.start("run")
@@ -85,7 +91,6 @@ def test_stop_a_kill_and_a_cancelled_job_cost_no_verdict_and_spare_other_jobs(sl
     assert runner.wait(60) == 0
     assert (jobs(slurm), processes(held.name)) == ([other], [])
 
-    study.configure(eval_launcher="sbatch -p main")  # its jobs outlive their client
     runner = held.start("run")
     runner.kill()
     runner.wait()
@@ -105,8 +110,9 @@ def test_stop_a_kill_and_a_cancelled_job_cost_no_verdict_and_spare_other_jobs(sl
     slurm.run("scancel", other)
 
 
-def test_recovery_ends_what_a_killed_runner_left_on_an_ssh_host(sshd, tmp_path):
-    held = Held(sshd, tmp_path, "ssh node")
+def test_ssh_carries_a_study_to_a_keep_and_recovery_ends_what_a_killed_runner_left(sshd, tmp_path, runners):
+    held = Held(sshd, tmp_path, "ssh node", runners)
+    held.study.env["CUDA_VISIBLE_DEVICES"] = "0"
     runner = held.start("run")
     runner.kill()
     runner.wait()
@@ -114,12 +120,6 @@ def test_recovery_ends_what_a_killed_runner_left_on_an_ssh_host(sshd, tmp_path):
     held.study.script(score(12)).cli("resume")
     assert not processes(held.name)
     assert statuses(held.study.rows()) == ["baseline", "keep"]
+    assert held.began.read_text() == "3\n"  # the host's own
+    assert "launcher" in held.study.cli("audit").text
     check_sound(held.study)
-
-
-def test_an_unknown_partition_is_named_before_anything_is_spent(slurm, tmp_path):
-    study = study_on(slurm, tmp_path, SCORE).init("--metric", "cat score.txt", "--maximize")
-    study.configure(eval_launcher="sbatch -p nowhere")
-    for verb in ("run", "doctor"):
-        assert "nvalid partition" in study.cli(verb, code=1).text
-    assert not study.calls("builder")

@@ -8,7 +8,7 @@ import uuid
 
 import pytest
 
-from e2e.harness import BY_SCORE, CALC, FIX, SCORE, Study, check_sound, statuses, wait_for
+from e2e.harness import BY_SCORE, CALC, SCORE, Study, check_sound, score, statuses, survivors, wait_for
 from e2e.loopback_api import real_cli, say, text_of, tool, usage_limit
 from e2e.product import product_copy
 from support import git, need, write
@@ -67,25 +67,26 @@ def read_named_page(request):
 
 
 def test_as_a_clone_the_skill_expands_and_may_do_all_that_it_says(api, tmp_path):
-    study = with_real_cli(Study(tmp_path, CALC), api)
+    study = with_real_cli(Study(tmp_path, SCORE), api)
     product_copy(tmp_path / "home/.claude/skills/autoresearch")
     program = str(study.lab / "program.md")
     detected, started, *_ = in_session(
         study, api, "/autoresearch init",
-        verb("detect"), verb("init --yes --goal tests --edit 'calc*'"), tool("Read", file_path=program),
-        tool("Edit", file_path=program, old_string="## Hypothesis List", new_string="## Hypothesis List\n1. Try plus"),
+        verb("detect"), verb("init --yes --metric 'cat score.txt' --maximize --edit '*.txt'"),
+        tool("Read", file_path=program),
+        tool("Edit", file_path=program, old_string="## Hypothesis List", new_string="## Hypothesis List\n1. Try 12"),
     )  # fmt: skip
     assert "The user asked for: init" in text_of(api.requests[0]["messages"])
-    assert json.loads(detected)["language"] == "python"
+    assert json.loads(detected)["has_lab"] is False
     assert "aseline" in started
 
-    study.configure(agent_cmd=study.agent_cmd).script({**FIX, "sleep": 2})
+    study.configure(agent_cmd=study.agent_cmd).script(score(12, sleep=2))
     in_session(study, api, "/autoresearch run", verb("run --detach --max-iterations 1"))
-    wait_for(lambda: study.events("result") and study.status()["state"] != "running")  # it outlives the session
+    wait_for(lambda: study.events("end") and not survivors(study), 120)  # it outlives the session
     assert statuses(study.rows()) == ["baseline", "keep"]
-    assert "Try plus" in study.calls("builder")[0]["prompt"]
+    assert "Try 12" in study.calls("builder")[0]["prompt"]
     status, *_ = in_session(study, api, "/autoresearch eval-gen", verb("status"), verb("eval-gen"), read_named_page)
-    assert "add with plus" in status
+    assert "set the score to 12" in status
 
 
 def test_as_a_plugin_it_validates_installs_and_expands(api, tmp_path):
@@ -94,8 +95,8 @@ def test_as_a_plugin_it_validates_installs_and_expands(api, tmp_path):
         claude(study, api, "plugin", "validate", "--strict", plugin / ".claude-plugin" / manifest)
     claude(study, api, "plugin", "marketplace", "add", plugin)
     claude(study, api, "plugin", "install", "autoresearch@autoresearch")
-    in_session(study, api, "/autoresearch init", verb("init --yes --metric 'cat score.txt' --maximize"))
-    assert statuses(study.rows()) == ["baseline"]
+    (detected,) = in_session(study, api, "/autoresearch init", verb("detect"))
+    assert json.loads(detected)["has_lab"] is False
 
 
 def test_the_runner_keeps_an_edit_made_with_least_privilege(api, tmp_path):

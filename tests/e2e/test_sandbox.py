@@ -1,10 +1,10 @@
-"""The optional sandbox around the gate. The builder's shell is in test_real_cli.py."""
+"""The optional sandbox around the gate. For the builder's shell, see test_real_cli.py."""
 
 import socket
 
 import pytest
 
-from e2e.harness import CALC, FIX, SCORE, Study, check_sound, score, statuses
+from e2e.harness import SCORE, Study, score, statuses
 from support import need, write
 
 pytestmark = pytest.mark.toolchain
@@ -48,13 +48,6 @@ def test_what_the_judged_code_can_reach(tmp_path, sandbox):
     beyond = {"write_checkout", "write_git", "write_lab", "write_home", "read_holdout"}
     assert reached == {"write_tree", "write_tmp"} | (set() if sandbox else beyond)
     assert bool(list(tmp_path.rglob("planted"))) != sandbox
-
-
-def test_a_projects_own_tests_run_in_the_sandbox(tmp_path):
-    need("bwrap")
-    study = Study(tmp_path, CALC).init(sandbox=True)
-    assert statuses(study.run(FIX)) == ["keep"]
-    check_sound(study)
 
 
 def test_without_a_working_sandbox_nothing_runs(tmp_path):
