@@ -26,11 +26,10 @@ from autoresearch.system.turns import Turns
 
 SETUP_TIMEOUT = 3600
 _TOOL_CACHES = ("GOCACHE", "UV_CACHE_DIR", "npm_config_cache", "CCACHE_DIR")
-_FIXED = {"TZ": "UTC", "LC_ALL": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8", "PYTHONHASHSEED": "0"}
 
 
 def _give_up(outage: Outage) -> None:
-    raise LabError(f"eval_launcher lost its job ({outage}); try again")
+    raise LabError(f"eval_launcher: {outage}; try again")
 
 
 class Judge:
@@ -102,7 +101,6 @@ class Judge:
         config, lab = self.config, self.folder.path
         env = {
             **self.environment(tree),
-            **_FIXED,
             "AUTORESEARCH_LAB": str(lab),
             "AUTORESEARCH_SEED": str(seed),
             **extra,

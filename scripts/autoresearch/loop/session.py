@@ -105,5 +105,5 @@ class Session:
             self.sleep()
 
     def _wait_out(self, outage: Outage) -> None:
-        self.back_off(f"eval_launcher lost its job: {outage}")
+        self.back_off(f"eval_launcher: {outage}")
         self.wait_until_clear()
