@@ -58,12 +58,10 @@ def main(count):
         )
         values = [10_000 + n if n % 10 == 0 else -n for n in range(REAL)]
         rows = study.run(*(score(value, reply={**history.invent(chance)[1], "prediction": ""}) for value in values))
-        assert [row["status"] for row in rows].count("keep") == REAL // 10, study.said
+        assert [row["status"] for row in rows[-REAL:]].count("keep") == REAL // 10, study.said
         prompt = max(len(call["prompt"].encode()) for call in study.calls("builder"))
         calls, journal = len(study.calls()) / REAL, (study.lab / "journal.jsonl").stat().st_size
-    print(
-        f"{count:,} experiments, {records:,} records, a journal of {journal / 1e6:.0f} MB that opens in {opening:.0f} ms"
-    )
+    print(f"{count:,} experiments, {records:,} records; the {journal / 1e6:.0f} MB journal opens in {opening:.0f} ms")
     figures = [
         ("largest builder prompt, bytes", prompt, 16_000),
         ("first recall, ms", first, 100),

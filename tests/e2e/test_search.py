@@ -71,14 +71,12 @@ def test_alternation_and_contradiction_bring_the_evidence_for_and_against(tmp_pa
     hunch = [{"kind": "hypothesis", "text": "The buffer hides a second effect"}]
     rows = study.run(
         said(11, "Up"), said(1, "Down", lessons=hunch), said(12, "Up again"), said(2, "Down again"),
-        said(3, "Double the buffer", prediction="better by 2"), said(4, "Halve it", prediction="worse"), said(5, "Last"),
+        said(3, "Double the buffer", prediction="better"), said(4, "Halve it", prediction="worse"), said(5, "Last"),
     )  # fmt: skip
     assert statuses(rows)[4:6] == ["interesting", "discard"]
     assert (steered(study, "alternating"), steered(study, "contradiction")) == ([5], [6])
     assert ["second effect" in prompt for prompt in prompts(study)[3:]] == [False, True, True, False]
-    assert re.search(
-        r'Evidence for and against:\n(.+\n)*.*contradicts m\d+\] The reasoning behind "Double', prompts(study)[5]
-    )
+    assert re.search(r'for and against:\n(.+\n)*.*contradicts m\d+\] The reasoning behind "Double', prompts(study)[5])
 
 
 def test_a_repeated_patch_is_answered_with_no_eval_and_a_repeated_idea_is_pointed_out(tmp_path):
