@@ -49,6 +49,7 @@ def javascript(runner, script=None):
     command, checks = JS_RUNNERS[runner]
     package = {"name": "calc", "version": "1.0.0", "main": "calc.js", "scripts": {"test": script or command}}
     if runner != "node":
+        package["private"] = True  # packing is slow, and the same for every runner
         package["devDependencies"] = {runner: f"file:{JS_MODULES / runner}"}
     if runner == "vitest":
         package["devDependencies"]["@vitest/coverage-v8"] = f"file:{JS_MODULES / '@vitest/coverage-v8'}"
