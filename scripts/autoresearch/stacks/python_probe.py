@@ -80,6 +80,7 @@ def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> None:
     if COVERING and early_config.pluginmanager.hasplugin("pytest_cov"):  # it would take the tracer over
         early_config.known_args_namespace.cov_source = []
         args.append("--no-cov")
+        os.environ["PYTEST_ADDOPTS"] = os.environ.get("PYTEST_ADDOPTS", "") + " --no-cov"  # for xdist's workers
 
 
 pytest_load_initial_conftests.pytest_impl = {"tryfirst": True}  # type: ignore[attr-defined]
