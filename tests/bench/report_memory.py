@@ -10,7 +10,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "scripts"))
 from autoresearch.stacks.reports import read_findings, read_tests
 from autoresearch.system.process import Output, Ran
 
-SIZE, TARGET_MB = 300 << 20, 200
+SIZE, TARGET_MB = 300 << 20, 100
 NOISE = "a test that logs every step it takes, and then logs that it has logged it " * 2
 GO = '{"Time":"","Action":"output","Package":"a","Test":"TestA","Output":"%s"}\n'
 CARGO = "    Finished `test` profile\n   Doc-tests a\nrunning 1 test\ntest a ... FAILED\n---- a stdout ----\n"

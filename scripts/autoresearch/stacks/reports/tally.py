@@ -14,7 +14,7 @@ COLOUR = re.compile(r"\x1b(?:\[[0-9;]*[A-Za-z]|\(B)")
 MAX_LINE = 4000  # no line of a report is longer; this bounds the time that a regex can take
 MAX_MESSAGE = 1000
 MAX_MESSAGES = 200
-MAX_TESTS = 500_000  # past it a run counts as incomplete, so that a flood of lines cannot fill memory
+MAX_TESTS = 200_000  # past it a run counts as incomplete, so that a flood of lines cannot fill memory
 
 
 def plain_lines(ran: Ran, root: Path | None = None) -> Iterator[str]:
