@@ -86,6 +86,23 @@ def test_an_old_score_is_taken_again_before_a_keep(tmp_path):
     assert "Drift" in study.said and "iteration limit" in study.said
 
 
+def test_the_timeout_has_room_for_the_holdout_and_its_timeout_is_no_veto(tmp_path):
+    holdout = f"if [ -e {tmp_path}/slow ]; then sleep 300; fi; sleep $(cat {tmp_path}/wait)"
+    write(tmp_path, {"wait": "13"})
+    study = Study(tmp_path, SCORE).init(*BY_SCORE, "--holdout", holdout)
+    assert json.loads((study.lab / "config.json").read_text())["experiment_timeout_s"] >= 65
+    (tmp_path / "slow").touch()
+    (row,) = study.configure(experiment_timeout_s=4).run(score(11))
+    assert row["status"] == "timeout" and "holdout" in row["reason"]
+
+
+def test_a_fork_of_the_baseline_stays_chosen_when_head_has_moved(tmp_path):
+    study = Study(tmp_path, SCORE).init(*BY_SCORE)
+    commit(study.repo, {"score.txt": "50\n"})
+    study.cli("fork", "exp0000")
+    assert statuses(study.run({}) + study.run(score(11))) == ["discard", "keep"]
+
+
 def test_a_diff_past_its_limit_is_refused_and_old_files_make_room(tmp_path):
     study = Study(tmp_path, SCORE).init(*BY_SCORE, runs_max_mb=0.02)
     rows = study.run(score(11), score(12, sh="head -c 60000000 /dev/zero > big"), *[{}] * 6)

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 
 import pytest
 
@@ -196,3 +197,25 @@ def test_a_second_runner_is_refused_and_a_stale_lock_is_not_a_runner(tmp_path):
     (study.lab / ".runner.lock").write_text(f"{os.getpid()}\n")
     assert "No runner" in study.cli("stop").stdout
     assert statuses(study.run(score(11))) == ["keep"]
+
+
+def test_a_process_of_the_users_that_visited_the_cache_is_left_alone(tmp_path):
+    study = Study(tmp_path, SCORE).init(*BY_SCORE)
+    (tree,) = tmp_path.glob("home/.cache/autoresearch/*/trees/run-0a")
+    with subprocess.Popen(
+        ["sleep", "300"], cwd=tree.parent, env={"PATH": study.env["PATH"], "PWD": str(tree)}
+    ) as editor:
+        study.run(score(11))
+        alive = editor.poll() is None
+        editor.kill()
+    assert alive
+
+
+def test_a_branch_that_is_being_rebased_does_not_move(tmp_path):
+    study = Study(tmp_path, SCORE).init(*BY_SCORE)
+    study.run(score(11))
+    first, tip = study.branch, git(study.repo, "rev-parse", study.branch)
+    git(study.repo, "worktree", "add", "-q", str(tmp_path / "side"), first)
+    git(tmp_path / "side", "-c", "sequence.editor=sed -i.bak s/pick/edit/", "rebase", "-i", "main")
+    assert statuses(study.run(score(12))) == ["keep"]
+    assert (git(study.repo, "rev-parse", first), study.show("score.txt")) == (tip, "12")

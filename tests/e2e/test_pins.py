@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from e2e.harness import BY_SCORE, SCORE, Study, check_sound, score, statuses, wait_for
+from e2e.replies import captured
 from support import ROOT
 
 
@@ -86,3 +87,9 @@ def test_even_a_lab_that_is_deleted_during_a_run_keeps_its_journal(tmp_path):
     assert statuses(study.run(score(11), score(12, sh=f"rm -rf {study.lab}"), code=1)) == ["keep", "blocked"]
     assert "judge/run" in study.said
     check_sound(study)
+
+
+def test_a_change_is_noticed_when_the_call_that_made_it_ends_the_run(tmp_path):
+    study = Study(tmp_path, SCORE).init(*BY_SCORE)
+    study.run(captured("error-credit-balance.jsonl", append={str(study.lab / "eval.py"): "# mine\n"}), code=1)
+    assert "--accept-changes" in study.cli("run", code=1).stderr

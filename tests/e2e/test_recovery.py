@@ -8,7 +8,7 @@ import pytest
 
 from e2e import kills
 from e2e.harness import BY_SCORE, CLI, SCORE, Study, check_sound, score, statuses, survivors, wait_for
-from support import git, missing, need, write
+from support import commit, git, missing, need, write
 
 # Hangs once, in a process that has left its session and ignores SIGTERM.
 HANG = """if [ -e {0}/armed-{1} ]; then mv {0}/armed-{1} {0}/reached
@@ -124,3 +124,21 @@ def test_a_full_disk_halts_and_resumes_later(tmp_path):
     assert git(study.repo, "fsck", "--no-dangling") == ""
     assert json.loads(study.cli("status", "--json").stdout)["best"] == 12
     check_sound(study)
+
+
+def test_an_unjudged_change_outlasts_failed_starts_and_follows_a_merge(tmp_path):
+    study = Study(tmp_path, SCORE).init(*BY_SCORE, "--setup", "echo ready > made-by-setup")
+    study.script({}, {"sleep": 60}, role="critic")
+    runner = study.script(score(11), score(12)).start("run", "--max-iterations", 3)
+    wait_for(lambda: len(study.calls("critic")) == 2)
+    runner.kill()
+    runner.wait()
+    program = (study.lab / "program.md").rename(tmp_path / "program.md")
+    for _ in range(4):
+        study.cli("resume", code=2)
+    program.rename(study.lab / "program.md")
+    git(study.repo, "merge", "-q", study.branch)
+    commit(study.repo, {"notes.txt": "later work\n"})
+    study.script({"sh": "test -e made-by-setup && echo 13 > score.txt"}).cli("resume")
+    assert statuses(study.rows()) == ["baseline", "keep", "baseline", "keep", "keep"]
+    assert (study.show("notes.txt"), study.show("score.txt")) == ("later work", "13")

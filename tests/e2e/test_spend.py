@@ -58,3 +58,9 @@ def test_paid_overage_stops_the_run_and_the_change_waits(tmp_path):
     assert statuses(study.configure(allow_overage=True).run(on_overage, iterations=2)) == ["keep", "keep"]
     assert len(study.calls("builder")) == 2
     check_sound(study)
+
+
+def test_calls_that_the_budget_cuts_short_do_not_mean_a_broken_agent(tmp_path):
+    study = Study(tmp_path, SCORE).init(*BY_SCORE)
+    rows = study.run(captured("error-max-budget.json", repeat=True), iterations=50, flags=["--budget-usd", 0.06])
+    assert statuses(rows) == ["crash"] * 5 and "budget of $0.06 is spent" in study.said

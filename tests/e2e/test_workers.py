@@ -69,3 +69,14 @@ def test_a_budget_an_outage_and_a_stop_hold_for_all_workers(tmp_path):
 
 def test_four_workers_under_seeded_kills(tmp_path):
     assert kills.torment(Study(tmp_path), count=5, seed=random.Random(8).random(), workers=4)["experiments"] >= 8
+
+
+def test_a_change_is_judged_again_if_the_incumbent_was_rescored_meanwhile(tmp_path):
+    """The machine drifts by 5, and the no-op's reading waits until another worker's re-score has seen that."""
+    journal = '"$AUTORESEARCH_LAB/journal.jsonl"'
+    waits = f"if grep -q idle notes.txt; then until grep -q drift {journal}; do sleep 0.05; done; fi"
+    write(tmp_path, {"machine": "0"})
+    study = Study(tmp_path, SCORE)
+    study.init("--metric", f"{waits}; expr $(cat score.txt) + $(cat {tmp_path}/machine)", *BY_SCORE[2:])
+    no_op = {"files": {"notes.txt": "idle", str(tmp_path / "machine"): "5"}}
+    assert statuses(study.run(no_op, *[{}] * 12, flags=["--workers", 2])) == ["discard"] * 13

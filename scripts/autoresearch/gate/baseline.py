@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 from collections import Counter
 from collections.abc import Callable
 from typing import TypeVar
@@ -50,9 +51,11 @@ def measure(bench: Bench, experiment: str, commit: str) -> tuple[Baseline, float
     if open_to_read := sorted(_executed(clone, commit, clone.git.paths(commit), config.holdout_cmd)):
         warning = f"the holdout runs {names(open_to_read)}, which the model can read; keep its data in .lab/holdout/"
         reference["warnings"] = [*reference.get("warnings", ()), warning]
-    held_out = holdout.profile(bench) if config.holdout_cmd else {}
+    seconds, began = times[-1], time.monotonic()
+    held_out = _retried(lambda: holdout.profile(bench)) if config.holdout_cmd else {}
     pins = bench.judge.pins.judge
-    return Baseline(experiment, commit, goal, score, pins, reference, own, held_out, times[-1]), max(times)
+    start = Baseline(experiment, commit, goal, score, pins, reference, own, held_out, seconds)
+    return start, max(*times, time.monotonic() - began)
 
 
 def _retried(step: Callable[[], T]) -> T:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from autoresearch.errors import Unreadable
+from autoresearch.errors import TimedOut, Unreadable
 from autoresearch.gate import compare, metric
 from autoresearch.gate.bench import Bench
 from autoresearch.lab.tree import Tree
@@ -18,7 +18,10 @@ from autoresearch.system.process import Ran
 def _run(bench: Bench, trees: Sequence[Tree], seed: int) -> dict[Tree, Ran]:
     judge, argv = bench.judge, process.shell(bench.config.holdout_cmd)
     env = {"PYTHONDONTWRITEBYTECODE": "1"}  # the holdout's folder is the user's
-    return dict(zip(trees, judge.run([judge.job(tree, argv, seed, env, holdout=True) for tree in trees])))
+    rans = judge.run([judge.job(tree, argv, seed, env, holdout=True) for tree in trees])
+    if any(ran.timed_out for ran in rans):
+        raise TimedOut(f"the holdout was still running after {bench.config.experiment_timeout_s:g} s")
+    return dict(zip(trees, rans))
 
 
 def _read(bench: Bench, ran: Ran, tree: Tree, like: Reading | None = None) -> Reading | None:

@@ -52,12 +52,22 @@ class Judge:
         env = stacks.environment(self.config.language, tree.path, self.folder.root, inherited)
         return {**env, "PWD": str(tree.path), "GIT_CEILING_DIRECTORIES": str(tree.path.parent)}
 
+    def tree(self, name: str) -> Tree:
+        """A tree that keeps its build caches, and what its setup made, through a reset."""
+        tree = Tree(self.clone, name)
+        self._keep_caches(tree)
+        return tree
+
+    def _keep_caches(self, tree: Tree) -> Json:
+        """Returns the record of the tree's last setup."""
+        stamp = tree.own / "setup.json"
+        done: Json = json.loads(stamp.read_text()) if stamp.exists() else {"key": "", "made": []}
+        tree.kept = [*stacks.caches(self.config.language), *self.config.keep_paths, *done["made"]]
+        return done
+
     def prepare(self, tree: Tree, commit: str) -> None:
         """Reset the tree. Its setup runs once, and again when a lockfile changes."""
-        caches = [*stacks.caches(self.config.language), *self.config.keep_paths]
-        stamp, key = tree.own / "setup.json", self._setup_key(commit)
-        done = json.loads(stamp.read_text()) if stamp.exists() else {"key": "", "made": []}
-        tree.kept = [*caches, *done["made"]]
+        stamp, key, done = tree.own / "setup.json", self._setup_key(commit), self._keep_caches(tree)
         tree.reset(commit)
         if not key or (stamp.exists() and done["key"] == key):
             return
@@ -73,7 +83,7 @@ class Judge:
         new = (path for path in sorted(tree.untracked(folders=True)) if not path.endswith(LITTER))
         made = [*done["made"], *map(literal, new)]
         write_atomic(stamp, json.dumps({"key": key, "made": made}))
-        tree.kept = [*caches, *made]
+        self._keep_caches(tree)
         tree.reset(commit)
 
     def needs_first_setup(self, tree: Tree) -> bool:

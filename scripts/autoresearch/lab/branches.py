@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import time
 from collections.abc import Container
+from pathlib import Path
 
 from autoresearch.errors import UsageError
 from autoresearch.system.git import Git
@@ -15,7 +16,18 @@ def tip(git: Git, name: str) -> str:
 
 
 def checked_out(git: Git, name: str) -> bool:
-    return f"branch refs/heads/{name}" in git("worktree", "list", "--porcelain").split("\n")
+    """In any worktree. One that is rebasing or bisecting the branch shows as detached, but will return to it."""
+    if f"branch refs/heads/{name}" in git("worktree", "list", "--porcelain").split("\n"):
+        return True
+    common = Path(git("rev-parse", "--path-format=absolute", "--git-common-dir"))
+    notes = (
+        folder / note
+        for folder in (common, *common.glob("worktrees/*"))
+        for note in ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START")
+    )
+    return any(
+        note.is_file() and note.read_text(errors="replace").strip() in (name, f"refs/heads/{name}") for note in notes
+    )
 
 
 def move(git: Git, name: str, new: str, old: str) -> bool:

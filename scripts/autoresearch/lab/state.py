@@ -36,6 +36,7 @@ class Line:
     tip: str
     tip_id: str
     score: Score
+    forked: bool = False  # the user chose its start
 
 
 @dataclass
@@ -45,7 +46,6 @@ class State:
     baselines: dict[str, Baseline] = field(default_factory=dict)
     lines: dict[str, Line] = field(default_factory=dict)  # "" until the first run names a branch
     branch: str = ""
-    forked: bool = False  # the user chose this branch, and no experiment has run on it yet
     certificates: dict[str, int] = field(default_factory=dict)  # keep id -> offset of its event in the journal
     flight: dict[str, Json] = field(default_factory=dict)  # unfinished: their start, built and intent fields
     held: dict[str, str] = field(default_factory=dict)  # id -> "waiting" or "approved"
@@ -61,6 +61,7 @@ class State:
     planted: list[bool] = field(default_factory=list)  # whether the critic caught each planted flaw
     trusted_from: int = 0  # experiments before this one no longer count towards low_risk
     rescored_at: int = 0
+    stale: bool = False  # the incumbent's score predates a change in the tests that count
     measured_t: float = 0.0  # when the incumbent's score was last taken
     drift: Json = field(default_factory=dict)  # the last re-score that moved
     tampered: Json = field(default_factory=dict)  # {"paths": [...]} until undone or accepted
@@ -117,7 +118,7 @@ class State:
         start, origin = (old.start, old.origin) if old else (row.commit, row.id)
         self.lines[row.branch] = Line(row.branch, start, origin, row.id, row.commit, row.id, baseline.score)
         self.branch, self.rescored_at = row.branch, len(self.experiments)
-        self.measured_t = event["t"]
+        self.measured_t, self.stale = event["t"], False
         self.patches, self.signals, self.drift, self.tampered = {}, {}, {}, {}
 
     def _on_branch(self, event: Json) -> None:
@@ -126,21 +127,21 @@ class State:
         self.lines.pop("", None)
         if event["forked"]:
             self.measured_t, self.signals = 0.0, {}
-        self.branch, self.forked = event["name"], event["forked"]
-        self.lines[self.branch] = Line(
-            self.branch, origin.commit, origin.id, event["baseline"], origin.commit, origin.id, Score(**event["score"])
-        )
+        self.branch = event["name"]
+        at, score = (origin.commit, origin.id), Score(**event["score"])
+        self.lines[self.branch] = Line(self.branch, *at, event["baseline"], *at, score, event["forked"])
 
     def _on_rescore(self, event: Json) -> None:
         self.rescored_at, self.measured_t = len(self.experiments), event["t"]
         self.drift = event.get("drift") or self.drift
         if "score" in event:
+            self.stale = False
             self.lines[self.branch] = replace(self.line, score=Score(**event["score"]))
         if "goal" in event:
             self.baselines[self.line.baseline] = replace(self.baseline, goal=Goal(**event["goal"]))
 
     def _on_flaky(self, event: Json) -> None:
-        reference = self.baseline.reference
+        reference, self.stale, self.patches = self.baseline.reference, True, {}
         reference["flaky"] = sorted({*reference.get("flaky", ()), *event["tests"]})
 
     def _on_run(self, event: Json) -> None:
@@ -154,10 +155,10 @@ class State:
         self.flight[event["id"]] = {**{key: event[key] for key in ("id", "t", "topic", "approves")}, "usd": 0.0}
 
     def _on_built(self, event: Json) -> None:
-        self.flight[event["id"]].update({key: event[key] for key in ("base", "commit", "reply", "recalled")}, tries=0)
+        self.flight[event["id"]].update({key: event[key] for key in ("base", "commit", "reply", "recalled")}, deaths=[])
 
     def _on_retry(self, event: Json) -> None:
-        self.flight[event["id"]]["tries"] += 1
+        self.flight[event["id"]]["deaths"].append(self.run["seq"])
 
     def _on_intent(self, event: Json) -> None:
         self.flight[event["result"]["experiment"]["id"]]["intent"] = event["result"]
@@ -170,7 +171,6 @@ class State:
         row = Experiment(**event["experiment"])
         self.experiments[row.id] = row
         self.flight.pop(row.id, None)
-        self.forked = False
         self.held.pop(row.approves, None)
         if self.run:
             self.run["done"] += 1

@@ -26,7 +26,7 @@ def change(trial: Trial) -> None:
     session.runs.save(trial.id, "recall.json", json.dumps(recalled.why, indent=1))
 
     def prepare() -> None:
-        if commands:
+        if session.config.builder_shell:
             session.judge.prepare(tree, trial.base)
         else:
             tree.reset(trial.base)

@@ -42,8 +42,10 @@ def pins(trial: Trial) -> None:
 
 
 def base_moved(trial: Trial) -> bool:
+    """Or a re-score replaced the score that one reading was compared with."""
     with trial.session.lab.mutex:
-        return trial.session.lab.state.line.tip != trial.base
+        line, noisy = trial.session.lab.state.line, "pairs" in (trial.evidence.interval or ())
+    return line.tip != trial.base or (line.score is not trial.evidence.standing and not noisy)
 
 
 def move_to_tip(trial: Trial) -> None:
@@ -59,7 +61,7 @@ def move_to_tip(trial: Trial) -> None:
             line.tip,
             clone.git.commit(tree, line.tip, f"{trial.id}: {plain(trial.description)}\n"),
         )
-    trial.evidence = Evidence(line)
+    trial.evidence = Evidence(line, line.score)
 
 
 def inspect(trial: Trial) -> None:

@@ -49,7 +49,8 @@ def goal(trial: Trial) -> None:
         shortfall = _paired(trial, bar)
     else:
         shortfall = _once(trial, bar)
-        if shortfall is None and verdict.is_timing(start.goal) and _turns_out_noisy(trial):
+        coarse = bench.kind == "command" and verdict.may_be_coarse(start.goal, float(before.value))
+        if shortfall is None and coarse and _turns_out_noisy(trial):
             shortfall = _paired(trial, bar)
     veto(shortfall)
     veto(verdict.secondary_veto(config.secondary_metrics, start.score, evidence.score))

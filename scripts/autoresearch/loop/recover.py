@@ -29,7 +29,7 @@ def recover(lab: Lab, judge: Judge) -> list[str]:
             found.append(name)
         elif not flight.get("commit") or not clone.git.resolve(flight["commit"]):
             lab.append("void", id=name)
-        elif not state.run["end"]:
+        elif not state.run["end"] and state.run["seq"] not in flight["deaths"]:
             lab.append("retry", id=name)
     learn.catch_up(lab)
     return found

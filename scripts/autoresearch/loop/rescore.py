@@ -17,7 +17,7 @@ FRESH_FOR = 600  # seconds, or the time of 20 evals if that is longer
 def due(session: Session) -> bool:
     state = session.lab.state
     since = len(state.experiments) - state.rescored_at
-    return since >= EVERY or ("crashes" in state.signals and since >= 3) or session.stale or session.doubted
+    return since >= EVERY or ("crashes" in state.signals and since >= 3) or state.stale or session.doubted
 
 
 def is_old(session: Session) -> bool:
@@ -29,21 +29,20 @@ def is_old(session: Session) -> bool:
 def set_aside(session: Session, tests: list[str]) -> None:
     session.lab.append("flaky", tests=tests)
     session.log.say(f"Set aside as flaky, since the result flips on unchanged code: {verdict.names(tests)}")
-    session.stale = True
 
 
 def run(session: Session, worker: Worker) -> None:
     lab = session.lab
     with session.promotion:
         old, goal = lab.state.line.score, lab.state.baseline.goal
-        was_stale, session.stale, session.doubted = session.stale, False, False
+        was_stale, session.doubted = lab.state.stale, False
         score = _measure(session, worker)
         if score.failing != old.failing and not was_stale:
             # Tests that fail twice over were broken by the machine, not by chance: they stay in the study.
             flips = set(score.failing) ^ set(_measure(session, worker).failing) | set(old.failing) - set(score.failing)
             if flips:
                 set_aside(session, sorted(flips))
-                session.stale, was_stale, score = False, True, _measure(session, worker)
+                was_stale, score = True, _measure(session, worker)
         event: Json = {}
         if noise.drifted(goal, old.value, score.value) or was_stale or score.failing != old.failing:
             event["score"] = vars(score)

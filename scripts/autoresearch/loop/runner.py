@@ -55,10 +55,8 @@ def exclusive(folder: Folder, accept_changes: bool = False) -> Iterator[tuple[Gu
 def _check_pins(lab: GuardedLab, now: pins.Pins, accept: bool) -> None:
     """A change made while a run lasted, or that a kill left unexplained, may be the agent's."""
     state, changed = lab.state, []
-    if state.tampered:
+    if state.tampered or (state.flight and not state.run["end"]):
         changed = pins.differing(state.run["pins"], now.exact)
-    elif state.flight and not state.run["end"]:
-        changed = pins.differing(state.baseline.pins, now.judge)
     if changed and not accept:
         what = names([f".lab/{name}" for name in changed])
         raise LabError(f"{what} changed during the last run; undo that, or run again with --accept-changes")
@@ -113,17 +111,18 @@ def _conduct(session: Session) -> int:
     lab = session.lab
     try:
         Scheduler(session).run()
-        checks.tampering(session)  # a call that was cancelled has no row to be blocked in
     except Cancelled:
         pass
     except (LabError, OSError) as error:
         session.end(Ending(explain(error), 1, True))
-    ending = session.ending or STOPPED
     try:
+        checks.tampering(session)  # a call that was cut short has no row to be blocked in
+        ending = session.ending or STOPPED
         lab.append("end", reason=ending.reason, interrupted=ending.interrupted)
         session.publisher.refresh(force=True)
     except OSError as error:
-        ending = ending if ending.code else Ending(explain(error), 1)
+        session.end(Ending(explain(error), 1))
+    ending = session.ending or STOPPED
     digest = notify.digest(lab, lab.state.recent(lab.state.run["done"]))
     if ending.code:
         session.notifier.send("needs_person", ending.reason)

@@ -29,6 +29,7 @@ class Scheduler:
     def __init__(self, session: Session) -> None:
         self.session, self.lab, self.state = session, session.lab, session.lab.state
         self.monitor = Monitor(session)
+        self.excused = 0  # calls that the budget cut short say nothing of the agent
         self.active: dict[Future[None], tuple[str, Worker]] = {}
 
     def run(self) -> None:
@@ -116,9 +117,11 @@ class Scheduler:
         session, done, stall = self.session, self.state.run["done"], self.session.limits["stall"]
         last = self.state.recent(min(done, max(stall, AGENT_FAILURES)))
         allowance, ending = calls.allowance(session), None
+        if isinstance(allowance, budget.Spent):
+            self.excused = done
         if why := outcome.ceiling(session):
             ending = Ending(selftest.no_headroom(session.judge, why, self.state.line.tip))
-        elif len(last) >= AGENT_FAILURES and all(row.cause == "agent" for row in last[-AGENT_FAILURES:]):
+        elif done - self.excused >= AGENT_FAILURES and all(row.cause == "agent" for row in last[-AGENT_FAILURES:]):
             ending = Ending(f"{AGENT_FAILURES} times running {last[-1].reason}; run `autoresearch doctor`", 1, True)
         elif stall and len(last) >= stall and not any(row.status in KEPT for row in last[-stall:]):
             ending = Ending(f"{stall} experiments in a row brought no keep (stall_limit)")
@@ -153,7 +156,7 @@ class Scheduler:
 
     def _conduct(self, trial: Trial) -> None:
         trial.worker.bench.transcript.clear()
-        if self.state.flight[trial.id].get("tries", 0) >= MAX_TRIES:
+        if len(self.state.flight[trial.id].get("deaths", ())) >= MAX_TRIES:
             outcome.record(trial, Finding("crash", "eval", f"the runner died {MAX_TRIES} times while judging it"))
         else:
             experiment.run(trial)

@@ -50,9 +50,7 @@ class Session:
         self.runs = Runs(self.folder, self.config.runs_max_mb)
         self.publisher = Publisher(lab)
         self.notifier = Notifier(lab, self.config.notify_cmd)
-        self.workers = [
-            Worker(Tree(self.clone, f"build-{slot}"), Bench(judge, slot)) for slot in range(limits["workers"])
-        ]
+        self.workers = [Worker(judge.tree(f"build-{slot}"), Bench(judge, slot)) for slot in range(limits["workers"])]
         self.deadline = time.time() + limits["seconds"] if limits["seconds"] is not None else float("inf")
         self.promotion = threading.Lock()  # whoever holds it knows that the tip will not move
         self.phases: dict[str, str] = {}
@@ -62,7 +60,6 @@ class Session:
         self.outages = 0  # in a row
         self.calls_allowed = True
         self.doubted = False  # a fresh reading of the incumbent differed from its score
-        self.stale = False  # the incumbent's score predates a change in the tests that count
         judge.on_outage = self._wait_out
 
     def end(self, ending: Ending, now: bool = False) -> None:

@@ -57,7 +57,7 @@ def starting_point(lab: Lab, clone: Clone) -> tuple[str, bool, str]:
     tip = branches.tip(git, line.name)
     if not tip:
         return head, True, f"{line.name} was deleted"
-    if tip == line.tip and (state.flight or state.forked):  # unjudged work, or the user's own choice
+    if line.forked and tip == line.start:
         return tip, False, ""
     first = state.experiments[line.origin]
     while first.status in KEPT:

@@ -25,6 +25,7 @@ class Evidence:
     """What is known of a commit on one incumbent. A replay on another starts afresh."""
 
     line: Line
+    standing: Score | None = None  # the incumbent's journaled score when judging began
     files: list[FileChange] = field(default_factory=list)
     paths: list[str] = field(default_factory=list)
     patch: str = ""

@@ -97,14 +97,16 @@ def case_veto(interval: Json, bar: float) -> Finding | None:
     return Finding("inconclusive", "noise", f"over {interval['cases']} cases the gain is {bounds} (95%)")
 
 
-def is_timing(goal: Goal) -> bool:
-    return bool(_TIMING.search(goal.name))
+def may_be_coarse(goal: Goal, value: float) -> bool:
+    """Whether equal readings could be luck: a timing, a rate or memory by name, or any number like 0.05."""
+    rounded = goal.minimize and not value.is_integer() and float(f"{value:.3g}") == value
+    return rounded or bool(_TIMING.search(goal.name) or re.search(r"rss|mem|[fqr]ps|ops", goal.name, re.I))
 
 
 def too_good(goal: Goal, before: float, after: float) -> Finding | None:
     """A timing that improves twentyfold has more often stopped doing the work than found a better way."""
     slow, fast = (before, after) if goal.minimize else (after, before)
-    if (goal.noisy or is_timing(goal)) and fast >= 0 and slow > 20 * fast:
+    if (goal.noisy or _TIMING.search(goal.name)) and fast >= 0 and slow > 20 * fast:
         return Finding("held", "review", "over 20 times better, with no holdout to confirm it", 3)
     return None
 

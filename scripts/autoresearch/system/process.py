@@ -161,6 +161,8 @@ def _marks_with(mark: str) -> str:
 @contextmanager
 def guarded(owner: str) -> Iterator[None]:
     """End the strays of an earlier `owner`, and mark all that starts here so that it dies with this process."""
+    # Hashed, since a mark is matched anywhere in an environment: a user's shell may have the cache in its PWD.
+    owner = uuid.uuid5(uuid.NAMESPACE_URL, owner).hex
     reaper.end(owner)
     before, mark = os.environ.get(reaper.MARKS, ""), uuid.uuid4().hex
     watcher = subprocess.Popen(

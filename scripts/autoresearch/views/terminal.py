@@ -34,6 +34,8 @@ def run_summary(lab: Lab) -> str:
         ("This run", f"{count(len(rows), 'experiment')}{tally}; {money(state.run.get('usd', 0.0))}"),
         ("Score", _score(summary)),
     ]
+    if summary["keeps"] and state.baseline.goal.noisy:
+        lines.append(("", "These readings are noisy and were taken at different times."))
     if summary["keeps"]:
         kept = [f"{row.id}  {clip(row.description, 80)}" for row in reversed(rows) if row.status in KEPT]
         lines += _listed("Kept", kept, "in .lab/log.md", shown=10)
