@@ -30,7 +30,13 @@ from gate.evals import unittest_file
 from support import make_repo
 
 FACTOR, SLACK, ROUNDS = 1.3, 0.3, 5
-COMMANDS = ("build_cmd", "test_cmd", "lint_cmd", "types_cmd", "package_cmd")
+COMMANDS = {
+    "build": "build_cmd",
+    "tests": "test_cmd",
+    "lint": "lint_cmd",
+    "types": "types_cmd",
+    "package": "package_cmd",
+}
 
 MODULE = "".join(f'def f{n}(a: int) -> int:\n    """Adds {n}."""\n    return a + {n}\n\n\n' for n in range(50))
 MADE = {
@@ -63,7 +69,7 @@ def timed(jobs):
     """(wall, CPU) seconds."""
     cpu, start = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]), time.perf_counter()
     for argv, cwd, env in jobs:
-        subprocess.run(argv, cwd=cwd, env=env, capture_output=True)
+        subprocess.run(argv, cwd=cwd, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     return time.perf_counter() - start, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - cpu
 
 
@@ -77,7 +83,9 @@ def measure(study):
     with mock.patch.object(bench.judge, "run", wraps=bench.judge.run) as run:
         bench.gate(commit)
     job = run.call_args[0][0][0]
-    own = [(process.shell(command), job.cwd, job.env) for key in COMMANDS if (command := getattr(settings, key))]
+    # The eval never runs the command of an absent gate, so that one must not pad the other side.
+    present = (key for gate, key in COMMANDS.items() if gate in lab.state.baseline.score.gates)
+    own = [(process.shell(getattr(settings, key)), job.cwd, job.env) for key in present]
     rounds = []
     for _ in range(ROUNDS):
         rounds.append([])
