@@ -55,7 +55,7 @@ def throughput(scratch):
     return min([report(f"{n} workers, share of {n} x one", rates[n] / rates[1] / n, 0.85, least=True) for n in (4, 8)])
 
 
-def own_time(study, count=30):
+def own_time(study, count=50):
     """The mean gap between two results, less the time of the agent and the eval in it."""
     log = study.scratch / "programs.txt"
     study.script(*({"files": {"score.txt": "1{n}\n" if n % 10 == 5 else "-{n}\n"}} for n in range(count)))

@@ -71,12 +71,12 @@ class GuardedLab(Lab):
         shutil.copyfile(copy, path)
         journal.write(path, self.at, b"")
 
-    def _write(self, line: bytes) -> None:
+    def _write(self, line: bytes, durable: bool) -> None:
         if self._copy is None:
-            super()._write(line)
+            super()._write(line, durable)
             return
         journal.write(self._copy, self.at, line, durable=False)
         try:
-            super()._write(line)
+            super()._write(line, durable)
         finally:
             self._seen = signature(self.folder.journal)

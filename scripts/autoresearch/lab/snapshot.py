@@ -6,19 +6,29 @@ import json
 import zlib
 from pathlib import Path
 
-from autoresearch import __version__
 from autoresearch.lab.journal import Position
 from autoresearch.records import Json
-from autoresearch.system.files import write_atomic
+from autoresearch.system.files import PACKAGE, write_atomic
 
 NAME = ".snapshot"
+
+
+def _engine() -> int:
+    """Changes with the code that folds, so that no other engine takes this fold for its own."""
+    folds = [
+        PACKAGE / "records.py",
+        PACKAGE / "lab/state.py",
+        *PACKAGE.glob("memory/*.py"),
+        *PACKAGE.glob("search/*.py"),
+    ]
+    return zlib.crc32(b"".join(path.read_bytes() for path in sorted(folds)))
 
 
 def save(lab: Path, at: Position, digest: str, parts: list[Json]) -> None:
     """One part a line, so that `status` need not parse the memory."""
     lines = [json.dumps(part, separators=(",", ":")) + "\n" for part in parts]
     sums = [zlib.crc32(line.encode()) for line in lines]
-    head = {"engine": __version__, "at": vars(at), "digest": digest, "sums": sums}
+    head = {"engine": _engine(), "at": vars(at), "digest": digest, "sums": sums}
     write_atomic(lab / NAME, "".join([json.dumps(head) + "\n", *lines]))
 
 
@@ -27,7 +37,7 @@ def load(lab: Path, count: int) -> tuple[Position, str, list[Json]] | None:
     try:
         with (lab / NAME).open("rb") as file:
             head, parts = json.loads(file.readline()), []
-            if head["engine"] != __version__:
+            if head["engine"] != _engine():
                 return None
             for expected in head["sums"][:count]:
                 line = file.readline()

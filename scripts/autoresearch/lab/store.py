@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     from autoresearch.memory.store import Memory
     from autoresearch.search.state import Search
 
+# Lost to a power cut, these are redone or err on the safe side. The next flush takes them along.
+_CAN_WAIT = ("start", "settle", "memory", "signals", "review", "outside")
+
 
 class Lab:
     """`light` has no `memory` or `search` and trusts the snapshot: enough to show a status quickly."""
@@ -93,13 +96,13 @@ class Lab:
         """Journal one event and fold it. Events from a person's command carry `by="person"`."""
         with self.transaction():
             line, at = journal.encode(self.at, kind, data)
-            self._write(line)
+            self._write(line, durable=kind not in _CAN_WAIT or "by" in data)
             event: Json = json.loads(line)
             self._fold(event, at)
             return event
 
-    def _write(self, line: bytes) -> None:
-        journal.write(self.folder.journal, self.at, line)
+    def _write(self, line: bytes, durable: bool) -> None:
+        journal.write(self.folder.journal, self.at, line, durable)
 
     def events(self) -> Iterator[Json]:
         """Every event from the first, with the chain verified."""

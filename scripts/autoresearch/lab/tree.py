@@ -9,7 +9,6 @@ from __future__ import annotations
 import hashlib
 import os
 import re
-import shutil
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -35,6 +34,7 @@ class Tree:
         self.git = replace(clone.git, work_tree=self.path, index=self.own / "index")
         self.kept: Sequence[str] = ()  # gitignore patterns of what survives a reset and is never committed
         self.commit = ""
+        self._snapshot = ""  # the commit that the index and the files are known to equal
 
     def reset(self, commit: str) -> None:
         """Make the tree equal to the commit. Ignored files go too, so that only committed content counts."""
@@ -52,7 +52,10 @@ class Tree:
             self.path.mkdir(parents=True)
         self.own.mkdir(parents=True, exist_ok=True)
         (self.own / "index.lock").unlink(missing_ok=True)
-        self.git("read-tree", "--reset", "-u", commit)
+        known, self._snapshot = self._snapshot, ""
+        # After a snapshot, only the files that differ need a look: half the time in a large repo.
+        if not (known and (self.own / "index").exists() and self.git.succeeds("read-tree", "-m", "-u", known, commit)):
+            self.git("read-tree", "--reset", "-u", commit)
         self.git("clean", "-ffdxq", *(f"--exclude={pattern}" for pattern in self.kept))
         self._fill_submodules(self.git, self.clone.folder.root, self.path)
         self._lay_out_repository(commit)
@@ -61,7 +64,7 @@ class Tree:
         repository = self.own / "git"
         remove(repository)
         self.clone.lay_out(repository, self.clone.git.git_dir, commit)
-        shutil.copy2(self.own / "index", repository / "index")
+        os.link(self.own / "index", repository / "index")  # git replaces an index, and never writes into one
         if self.clone.tags:  # builds derive their version from tags
             (repository / "packed-refs").write_bytes(os.fsencode(self.clone.tags + "\n"))
         remove(self.path / ".git")
@@ -89,7 +92,8 @@ class Tree:
             raise GitError("the tree was deleted")
         write_atomic(self.own / "ignore", "\n".join([*LITTER, "/.claude/", *self.kept, ""]))
         self.git("-c", f"core.excludesFile={self.own / 'ignore'}", "add", "-A")
-        return self.git.commit(self.git("write-tree"), self.commit, message)
+        self._snapshot = self.git.commit(self.git("write-tree"), self.commit, message)
+        return self._snapshot
 
     def untracked(self, folders: bool = False) -> set[str]:
         """Files, ignored or not, that a reset would remove. `folders` names a whole new folder once."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import compileall
 import shutil
+import sys
 from pathlib import Path
 
 from autoresearch.system.files import PACKAGE, remove, resource, write_atomic
@@ -14,11 +15,17 @@ def is_own(lab: Path) -> bool:
     return (lab / "engine" / "autoresearch").resolve() == PACKAGE
 
 
+def _left_out(folder: str, names: list[str]) -> list[str]:
+    if folder.endswith("__pycache__"):
+        return [name for name in names if not name.endswith(f".{sys.implementation.cache_tag}.pyc")]
+    return ["examples", "templates", "assets"] if folder == str(PACKAGE) else []
+
+
 def install(lab: Path) -> None:
     """Built aside, then renamed."""
     aside = lab / ".engine-new"
     remove(aside)
-    shutil.copytree(PACKAGE, aside / "autoresearch", ignore=shutil.ignore_patterns("examples", "templates", "assets"))
+    shutil.copytree(PACKAGE, aside / "autoresearch", ignore=_left_out)
     for name in ("templates", "assets"):
         shutil.copytree(resource(name), aside / "autoresearch" / name)
     compileall.compile_dir(str(aside), ddir=str(lab / "engine"), quiet=2)

@@ -28,7 +28,7 @@ def _table() -> Iterator[tuple[int, int, int, bytes]]:
         return
     for name in filter(str.isdigit, os.listdir("/proc")):
         fields = _read(f"/proc/{name}/stat").rpartition(b")")[2].split()
-        if fields and fields[0] != b"Z":
+        if fields and fields[0] != b"Z" and fields[2] != b"0":  # group 0 is the kernel's
             yield int(name), int(fields[1]), int(fields[2]), _read(f"/proc/{name}/environ")
 
 
