@@ -30,7 +30,7 @@ def clocks():
     return time.perf_counter(), sum(one.ru_utime + one.ru_stime for one in used)
 
 
-def timed(label, action, repeats=7):
+def timed(label, action, repeats=21):
     """Prints and returns the median of the wall times."""
     readings = []
     for _ in range(repeats):
