@@ -55,7 +55,7 @@ def throughput(scratch):
     return min([report(f"{n} workers, share of {n} x one", rates[n] / rates[1] / n, 0.85, least=True) for n in (4, 8)])
 
 
-def own_time(study, count=50):
+def own_time(study, count):
     """The mean gap between two results, less the time of the agent and the eval in it."""
     log = study.scratch / "programs.txt"
     study.script(*({"files": {"score.txt": "1{n}\n" if n % 10 == 5 else "-{n}\n"}} for n in range(count)))
@@ -69,13 +69,20 @@ def own_time(study, count=50):
 
 def bare_git(repo):
     times = []
-    for n in range(20):
+    for n in range(40):
         write(repo, {"score.txt": f"-{n}\n"})
         start = time.perf_counter()
         for command in (["add", "-A"], ["commit", "-qm", "x"], ["reset", "-q", "--hard", "HEAD~1"]):
             git(repo, "-c", "gc.auto=0", *command)
         times.append(time.perf_counter() - start)
     return statistics.mean(times[2:])
+
+
+def in_turns(study, rounds=4):
+    """Own time and bare git's, by turns, since a machine's speed drifts."""
+    readings = [(own_time(study, 30), bare_git(study.repo)) for _ in range(rounds)]
+    print("own time against bare git, by round:", *(f"{own / bare:.2f}" for own, bare in readings))
+    return [statistics.mean(column) for column in zip(*readings)]
 
 
 def with_history(study, count):
@@ -101,8 +108,8 @@ def overhead(scratch):
     files = {f"pkg{n // 100}/file{n}.txt": f"content {n}\n" * 20 for n in range(20_000)}
     study = Study(scratch / "large", {**SCORE, **files}).init(*BY_SCORE)
     study.run({})
-    short, bare = own_time(with_history(study, 100)), bare_git(study.repo)
-    long = own_time(with_history(study, 10_000))
+    short, bare = in_turns(with_history(study, 100))
+    long, _ = in_turns(with_history(study, 10_000))
     print(f"seconds an experiment: bare git {bare:.3f}, 100 of history {short:.3f}, 10,000 of history {long:.3f}")
     peak = peak_mb(study, *[score("1{n}")] * 3)
     return all([
