@@ -91,6 +91,8 @@ Compare the {data} by id rather than by value in {fn}""".replace("\n", "|").spli
 LESSONS = """{fn} is called about {n} times per request|Most of the time in {fn} goes to the {data}
 The {data} are usually fewer than {n}, so set-up costs dominate|Callers of {fn} rely on the order of the {data}
 {fn} mutates the {data} in place|The benchmark barely exercises {fn}""".replace("\n", "|").split("|")
+# Model-written, for each change and each function.
+KEYWORDS = dict(row.split("\t") for row in Path(__file__).with_name("history_keywords.tsv").read_text().splitlines())
 ENDINGS = {
     "keep": ("gain", "{gain:.1f}% better"),
     "discard": ("no_gain", "no gain: {gain:.1f}% worse"),
@@ -108,12 +110,14 @@ def invent(chance):
     module = chance.choice(list(CODE))
     functions, data = CODE[module]
 
-    def say(templates):
+    def say(templates, functions=functions):
         words = {"fn": chance.choice(functions.split()), "data": chance.choice(data.split("|"))}
         return chance.choice(templates).format(**words, n=chance.choice((4, 8, 16, 50, 64, 200, 1000)))
 
+    change, function = chance.choice(CHANGES), chance.choice(functions.split())
     reply = {
-        "description": say(CHANGES),
+        "description": say([change], function),
+        "keywords": f"{KEYWORDS[change]} {KEYWORDS[f'{module} {function}']}",
         "prediction": "better: less work per request",
         "lessons": [{"kind": "fact", "text": say(LESSONS)} for _ in range(chance.choice((0, 1, 1, 2)))],
         "parked": [say(CHANGES)] * (chance.random() < 0.2),

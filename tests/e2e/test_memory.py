@@ -5,6 +5,8 @@ import re
 import shutil
 from pathlib import Path
 
+import pytest
+
 from autoresearch.lab import folder
 from autoresearch.lab.store import Lab
 from bench import history
@@ -111,6 +113,18 @@ def test_the_first_failure_is_recalled_at_experiment_150(tmp_path):
     assert len(again.encode()) < 16_000
 
 
+@pytest.mark.parametrize("keywords", ["courier wait straggler", ["courier", "wait", "straggler"], None])
+def test_keywords_find_a_failure_that_shares_no_word_with_the_topic(tmp_path, keywords):
+    study = Study(tmp_path, SCORE).init(*BY_SCORE)
+    failure = "Give carrier_quotes a 300 ms deadline"
+    study.run(score(9, reply={"description": failure, "keywords": keywords}))
+    grow(study, 40)
+    plan(study, "Stop waiting for slow couriers")
+    study.run(said(1, "Again"))
+    assert (failure in prompts(study)[-1]) == bool(keywords)
+    assert "straggler" not in prompts(study)[-1]
+
+
 def test_the_tuners_trial_changes_the_prompt(tmp_path):
     study = Study(tmp_path / "tuned", SCORE).init(*BY_SCORE)
     study.cli("memory", "safe-mode", "on")
@@ -184,6 +198,7 @@ def test_no_credential_from_a_reply_or_an_eval_is_written_or_prompted(tmp_path):
     metric = f"cat {tmp_path}/leak; cat {tmp_path}/leak >&2; cat score.txt; grep -q '[0-9]' score.txt"
     study = Study(tmp_path, SCORE).init("--metric", metric, "--maximize", "--edit", "*", stall_limit=0)
     words = {
+        "keywords": leak,
         "prediction": leak,
         "proposal": leak,
         "parked": [leak],

@@ -20,6 +20,7 @@ def _list(item: Json) -> Json:
 SCHEMAS = {
     "builder": _object(
         description=_TEXT,
+        keywords=_TEXT,
         prediction=_TEXT,
         lessons=_list(_object(2, kind=_TEXT, text=_TEXT)),
         parked=_list(_TEXT),

@@ -79,7 +79,7 @@ def _record(lab: Lab, row: Experiment, reply: Json, recalled: list[str]) -> None
     # A blocked builder may have obeyed something that it read; a replayed change was heard when it was held.
     said = {} if row.status == "blocked" else reply
     draft = Draft(lab.memory, "lab")
-    result = evidence.record_result(draft, row)
+    result = evidence.record_result(draft, row, reply.get("keywords", ""))
     evidence.record_lessons(draft, row, said.get("lessons", ()))
     if evidence.is_measured(row):
         evidence.record_feedback(draft, row, recalled, said.get("cited", ()))

@@ -36,7 +36,7 @@ def outcome_of(row: Experiment) -> str:
     return f"{row.status}: {reason}" if reason else row.status
 
 
-def record_result(draft: Draft, row: Experiment) -> Record:
+def record_result(draft: Draft, row: Experiment, keywords: str) -> Record:
     """Also confirms the earlier record of the same change, if it ended the same way."""
     kept, measured = row.status in KEPT, is_measured(row)
     kind = "procedure" if kept else "failure" if is_dead_end(row) else "episode"
@@ -47,7 +47,9 @@ def record_result(draft: Draft, row: Experiment) -> Record:
             if earlier.kind == kind and earlier.author == "lab" and _agrees(earlier, row, gist):
                 _confirm(draft, earlier, row.id)
     evidence = (row.id,) if measured else ()
-    record = draft.add(kind, gist, outcome_of(row), trust=trust, origin=row.id, files=files, evidence=evidence)
+    record = draft.add(
+        kind, gist, outcome_of(row), trust=trust, origin=row.id, files=files, evidence=evidence, keywords=keywords
+    )
     if measured:
         _confirm(draft, record, row.id, "promoted" if kept else "")
     return record

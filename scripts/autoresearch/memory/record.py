@@ -53,6 +53,7 @@ class Record(NamedTuple):
     locked: bool = False
     links: Sequence[Sequence[str]] = ()  # [relation, id]
     note: str = ""  # why its trust last fell
+    keywords: str = ""  # the builder's other words for it: searched, but in no prompt
 
     @property
     def layer(self) -> str:

@@ -12,6 +12,7 @@ from autoresearch.rules.secrets import mask
 
 MAX_ITEMS = 5
 MAX_CITED = 40
+MAX_KEYWORDS = 200  # characters
 MAX_PROPOSAL = 4000
 OPERATIONS = ("remember", "promote", "demote", "lock", "expire", "forget", "link", "split", "rethink")
 
@@ -116,6 +117,10 @@ def _kind(value: Any) -> str:
     return kind if kind in LAYERS else "hypothesis"
 
 
+def _keywords(value: Any) -> str:
+    return line(" ".join(map(line, _items(value, 50))) or value, MAX_KEYWORDS)
+
+
 def _builder(reply: Json) -> Json:
     lessons = [
         {"kind": _kind(item.get("kind")), "text": claim(item.get("text"))}
@@ -125,6 +130,7 @@ def _builder(reply: Json) -> Json:
     proposal = reply.get("proposal")
     return {
         "description": line(reply.get("description")),
+        "keywords": _keywords(reply.get("keywords")),
         "prediction": line(reply.get("prediction")),
         "lessons": [lesson for lesson in lessons if lesson["text"]],
         "parked": _claims(reply.get("parked")),

@@ -34,7 +34,7 @@ def changes_of(event: Json) -> Iterator[tuple[str, Any, Any]]:
 
 
 def record_terms(record: Record) -> list[str]:
-    return words.terms(" ".join([record.gist, record.body[:INDEXED_BODY], *record.files]))
+    return words.terms(" ".join([record.gist, record.body[:INDEXED_BODY], record.keywords, *record.files]))
 
 
 class Memory:
@@ -126,9 +126,9 @@ class Memory:
 
 
 def _from_row(row: list[Any]) -> Record:
-    name, kind, gist, body, trust, author, origin, seen, files, evidence, salience, uses, locked, links, note = row
+    name, kind, gist, body, trust, author, origin, seen, files, evidence, salience, uses, locked, links, *rest = row
     shared = sys.intern
     return Record(
         name, shared(kind), gist, body, shared(trust), shared(author), origin, seen, tuple(map(shared, files)),
-        tuple(evidence), salience, uses, locked, tuple(map(tuple, links)), note,
+        tuple(evidence), salience, uses, locked, tuple(map(tuple, links)), *rest,
     )  # fmt: skip
