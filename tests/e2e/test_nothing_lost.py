@@ -174,6 +174,10 @@ def test_what_cannot_work_gets_one_line(tmp_path):
     assert "not in a git repository" in refused("init", "--yes")
     git(study.repo, "init", "-q")
     assert "no commit yet" in refused("init", "--yes")
+    if os.geteuid() == 0:  # as in a container, on a mounted checkout
+        os.chown(study.repo, 1000, 1000)
+        assert "safe.directory" in refused("init", "--yes")
+        os.chown(study.repo, 0, 0)
     commit(study.repo, SCORE)
     assert "run `autoresearch init`" in refused("run")
     assert "--test-cmd" in refused("init", "--yes")

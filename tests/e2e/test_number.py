@@ -47,8 +47,14 @@ def test_nothing_to_gain_is_said_before_any_agent_call(tmp_path):
     assert "nothing to gain" in study.said
     assert all(f"--goal {goal}" in study.said for goal in ("speed", "coverage", "types"))
     assert "--goal size" not in study.said and "--goal lint" not in study.said
+    assert study.said.count("--metric CMD") == 1 and "autoresearch run" not in study.said
     assert (study.run(FIX, code=None), study.calls()) == ([], [])
     assert "nothing to gain" in study.said
+
+
+def test_size_is_not_offered_when_the_package_does_not_build(tmp_path):
+    study = Study(tmp_path, {**GREEN, "setup.py": "raise SystemExit(1)\n"}).init(package_cmd="false")
+    assert "nothing to gain" in study.said and "--goal size" not in study.said
 
 
 def editable_install(study, folder):

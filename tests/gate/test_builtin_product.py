@@ -56,6 +56,15 @@ def test_a_package_that_never_built_is_absent_and_no_size_goal(tmp_path):
     assert "needs the network" in start["notes"]
 
 
+def test_the_cause_is_named_and_not_pips_wrapper(tmp_path):
+    said = (
+        "  error: subprocess-exited-with-error\n\n    error: invalid command 'bdist_wheel'\n    [end of output]\n"
+    )
+    start = Evals(tmp_path, {**FILES, "said": said}, package_cmd="cat said; false", goal="size").baseline()
+    assert "package_cmd fails: error: invalid command 'bdist_wheel'" in start["notes"]
+    assert "end of output" not in start["notes"]
+
+
 def test_an_entry_point_must_answer_with_its_options(tmp_path):
     scripts = '[project.scripts]\napp = "app.cli:main"\nserve = "app.serve:main"\n'
     serve = "def main():\n    open('served', 'w')\n"

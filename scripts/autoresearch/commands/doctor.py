@@ -86,4 +86,4 @@ def _gate(found: folder.Folder, settings: config.Config) -> Iterator[Check]:
         rules = baseline.policy_for(clone, settings, commit)
         yield _verdict(selftest.blindness(bench, start, rules), "deliberately broken source is noticed")
         why = verdict.ceiling(bench.kind, start.score)
-        yield _verdict(why and selftest.no_headroom(bench.judge, why, commit), "there is room to gain", "warn")
+        yield _verdict(why and selftest.no_headroom(bench.judge, why, start), "there is room to gain", "warn")

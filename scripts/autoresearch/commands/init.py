@@ -103,4 +103,4 @@ def begin(clone: Clone, start: Baseline) -> None:
         print(f"  {sum(outcome == 'passed' for outcome in tests.values())} of {len(tests)} tests pass")
     for name in score.failing[:5]:
         print(f"  failing: {plain(name)}")
-    print("Created .lab/, which git ignores. Put your ideas in .lab/program.md, then `autoresearch run`.")
+    print("Created .lab/, which git ignores.")

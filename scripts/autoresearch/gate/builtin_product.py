@@ -26,6 +26,7 @@ HEADERS = {
     ".wasm": (b"\0asm",),
 }
 _CRASH = re.compile(r"(?m)^Traceback|^panic:|panicked at|^\s+at .*:\d+:\d+")
+_ERROR = re.compile(r"(?mi)^\W*\w*error\b(?!: subprocess-exited).*(?:\n +\w.*)?")  # pip's first only wraps the cause
 _LACKS_DEPENDENCY = re.compile(r"No module named|Cannot find (module|package)")
 
 
@@ -83,8 +84,8 @@ def _packaged(context: Context) -> tuple[list[Path], str]:
     tree = replace(context.tree, env={**context.tree.env, "SOURCE_DATE_EPOCH": "315532800"})
     ran, artifacts = context.stack.package(tree, context.config.package_cmd)
     if not ran.ok:
-        errors = re.findall(r"(?mi)^\W*\w*error\b.*(?:\n +\S.*)?", ran.tail())
-        return [], f"package_cmd fails: {one_line(errors[0] if errors else last_lines(ran)[-1])}"
+        error = _ERROR.search(ran.tail())
+        return [], f"package_cmd fails: {one_line(error[0] if error else last_lines(ran)[-1])}"
     if context.start("has_artifacts", bool(artifacts)) and not artifacts:
         return [], "package_cmd no longer makes a file"
     damaged = [path.name for path in artifacts if not _has_header(path)]

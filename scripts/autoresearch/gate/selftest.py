@@ -45,12 +45,12 @@ def blindness(bench: Bench, baseline: Baseline, rules: policy.Policy) -> str:
     )
 
 
-def no_headroom(judge: Judge, why: str, commit: str) -> str:
+def no_headroom(judge: Judge, why: str, baseline: Baseline) -> str:
     """The message for a study with nothing to gain."""
-    goals = stacks.suggest_goals(judge.config.language, judge.folder.root, judge.clone.git.paths(commit))
-    options = [goal if goal.startswith("-") else f"--goal {goal}" for goal in goals if goal != judge.config.goal]
-    options.append("--metric CMD --minimize")
-    return f"There is nothing to gain: {why}. Choose a goal: `autoresearch init --restart` with {' or '.join(options)}"
+    offers = stacks.suggest_goals(judge.config.language, judge.folder.root, judge.clone.git.paths(baseline.commit))
+    unfit = {judge.config.goal} | ({"size"} - set(baseline.score.metrics))
+    options = "; ".join(offer for offer in offers if offer.split()[1] not in unfit)
+    return f"There is nothing to gain: {why}. Choose a goal with `autoresearch init --restart` and one of: {options}"
 
 
 def observations(baseline: Baseline) -> list[str]:

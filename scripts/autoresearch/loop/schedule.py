@@ -120,7 +120,7 @@ class Scheduler:
         if isinstance(allowance, budget.Spent):
             self.excused = done
         if why := outcome.ceiling(session):
-            ending = Ending(selftest.no_headroom(session.judge, why, self.state.line.tip))
+            ending = Ending(selftest.no_headroom(session.judge, why, self.state.baseline))
         elif done - self.excused >= AGENT_FAILURES and all(row.cause == "agent" for row in last[-AGENT_FAILURES:]):
             ending = Ending(f"{AGENT_FAILURES} times running {last[-1].reason}; run `autoresearch doctor`", 1, True)
         elif stall and len(last) >= stall and not any(row.status in KEPT for row in last[-stall:]):

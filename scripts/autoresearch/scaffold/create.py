@@ -116,7 +116,9 @@ def create(folder: Folder, settings: Config, say: Say, record: Callable[[Clone, 
                 say(f"Warning: {text}")
             record(clone, start)
             if why := verdict.ceiling(bench.kind, start.score):
-                say(selftest.no_headroom(judge, why, commit))
+                say(selftest.no_headroom(judge, why, start))
+            else:
+                say("Put your ideas in .lab/program.md, then `autoresearch run`.")
 
 
 def _write_files(folder: Folder, settings: Config) -> None:

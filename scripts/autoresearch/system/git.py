@@ -46,6 +46,11 @@ def _call(args: list[str], cwd: Path, env: Mapping[str, str], stdin: bytes) -> s
         raise LabError(f"{error.filename} was not found; git and the repo must both be there") from None
 
 
+def _complaint(done: subprocess.CompletedProcess[bytes]) -> str:
+    """All of git's lines as one, since the fix is often in the last."""
+    return " ".join(done.stderr.decode(errors="replace").split())[:1000]
+
+
 @dataclass(frozen=True)
 class Git:
     git_dir: Path
@@ -60,7 +65,7 @@ class Git:
     def raw(self, *args: str, stdin: bytes = b"") -> bytes:
         done = self._run(args, stdin)
         if done.returncode:
-            raise GitError(f"git {args[0]} failed: {' '.join(done.stderr.decode(errors='replace').split())[:400]}")
+            raise GitError(f"git {args[0]} failed: {_complaint(done)}")
         return done.stdout
 
     def __call__(self, *args: str, stdin: bytes = b"") -> str:
@@ -97,7 +102,7 @@ def discover(folder: Path) -> Git:
         raise UsageError(f"{folder} is not a folder; give the repo with --repo-root")
     done = _call(["rev-parse", "--absolute-git-dir", "--show-toplevel"], folder, {}, b"")
     if done.returncode:
-        said = done.stderr.decode(errors="replace").strip().partition("\n")[0]
+        said = _complaint(done)
         if "not a git repository" not in said:
             raise UsageError(f"git cannot open {folder}: {said}")
         raise UsageError(f"{folder} is not in a git repository; run `git init` and commit, or give --repo-root")
