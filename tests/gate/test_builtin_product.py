@@ -57,9 +57,7 @@ def test_a_package_that_never_built_is_absent_and_no_size_goal(tmp_path):
 
 
 def test_the_cause_is_named_and_not_pips_wrapper(tmp_path):
-    said = (
-        "  error: subprocess-exited-with-error\n\n    error: invalid command 'bdist_wheel'\n    [end of output]\n"
-    )
+    said = "  error: subprocess-exited-with-error\n\n    error: invalid command 'bdist_wheel'\n    [end of output]\n"
     start = Evals(tmp_path, {**FILES, "said": said}, package_cmd="cat said; false", goal="size").baseline()
     assert "package_cmd fails: error: invalid command 'bdist_wheel'" in start["notes"]
     assert "end of output" not in start["notes"]

@@ -51,6 +51,17 @@ def test_the_state_and_the_next_command_follow_a_study(study):
     assert facts(study, "held", "next") == ([], "autoresearch finalize")
 
 
+@pytest.mark.parametrize("noisy", [False, True])
+def test_a_noisy_gain_that_drift_hides_is_shown_as_measured_in_pairs(tmp_path, noisy):
+    study = Study(tmp_path / "repo", goal=Goal("seconds", minimize=True, noisy=noisy)).begin()
+    study.add("keep", "on a machine that has slowed", 11.0, delta=-2.0)
+    study.add("discard", "no part of it", 14.0, delta=3.0)
+    study.add("keep", "more", 10.5, delta=-0.25)
+    assert facts(study, "gain", "deltas") == (-0.5, -2.25)
+    for text in (screen(study), terminal.run_summary(study.lab)):
+        assert ("In pairs     -2.25 in all" in text) == noisy
+
+
 def test_the_screen_shows_the_gain_drift_and_the_critics_catch_rate(study):
     study.begin()
     for status, value in (("discard", 1.0), ("keep", 8.0), ("keep*", 5.0)):

@@ -18,7 +18,7 @@ from autoresearch.records import KEPT, Experiment, Json, Score
 from autoresearch.rules import noise, verdict
 from autoresearch.system.files import write_atomic
 from autoresearch.views import pull_request
-from autoresearch.views.text import plain
+from autoresearch.views.text import count, plain
 
 FINAL_PAIRS = 10
 
@@ -93,15 +93,17 @@ class Finalizer:
         )
         write_atomic(self.lab.folder.path / "pull-request.md", pull_request.text(self.lab, event, self.config))
         self.say(f"Measured afresh: {pull_request.gain(self.goal, event)}")
-        self.say(f"Wrote {name}, with {len(kept)} of {len(self.keeps)} keeps. It {self._merges(final.commit)}.")
+        self.say(
+            f"Wrote {name}, with {len(kept)} of {count(len(self.keeps), 'keep')}. It {self._merges(final.commit)}."
+        )
         self.say(f"The pull request text is in .lab/pull-request.md. Nothing was merged or pushed: `git merge {name}`")
 
     def _announce(self) -> None:
-        count, seconds = len(self.keeps), self.lab.state.baseline.seconds
-        tried = count if count > 1 else 0
+        keeps, seconds = len(self.keeps), self.lab.state.baseline.seconds
+        tried = keeps if keeps > 1 else 0
         evals = 2 + tried + (tried * (2 * compare.cap(self.bench) + 2) + 2 * self.pairs + 2 if self.goal.noisy else 0)
         also = ", and the holdout" if self.config.holdout_cmd else ""
-        self.say(f"Finalizing {count} keeps takes at most {evals} evals of about {seconds:.1f} s each{also}.")
+        self.say(f"Finalizing {count(keeps, 'keep')} takes at most {evals} evals of about {seconds:.1f} s each{also}.")
         self.say(f"{self.lab.state.branch} {self._merges(self.lab.state.line.tip)}.")
 
     def _merges(self, commit: str) -> str:

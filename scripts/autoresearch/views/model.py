@@ -104,7 +104,8 @@ def _brief(row: Experiment) -> Json:
 
 def _scores(state: State) -> Json:
     if not state.lines:
-        return {"goal": None, "baseline": None, "best": None, "best_id": None, "gain": None, "keeps": 0}
+        return {**dict.fromkeys(("goal", "baseline", "best", "best_id", "gain", "deltas")), "keeps": 0}
+    keeps = state.keeps()
     goal, start, best = state.baseline.goal, state.baseline.score.value, state.line.score.value
     return {
         "goal": {"name": goal.name, "minimize": goal.minimize, "noisy": goal.noisy},
@@ -112,7 +113,8 @@ def _scores(state: State) -> Json:
         "best": best,
         "best_id": state.line.tip_id,
         "gain": goal.gain(start, best),
-        "keeps": len(state.keeps()),
+        "deltas": sum(row.delta or 0.0 for row in keeps),
+        "keeps": len(keeps),
     }
 
 

@@ -33,9 +33,8 @@ def run_summary(lab: Lab) -> str:
     lines = [
         ("This run", f"{count(len(rows), 'experiment')}{tally}; {money(state.run.get('usd', 0.0))}"),
         ("Score", _score(summary)),
+        *_paired(summary),
     ]
-    if summary["keeps"] and state.baseline.goal.noisy:
-        lines.append(("", "These readings are noisy and were taken at different times."))
     if summary["keeps"]:
         kept = [f"{row.id}  {clip(row.description, 80)}" for row in reversed(rows) if row.status in KEPT]
         lines += _listed("Kept", kept, "in .lab/log.md", shown=10)
@@ -71,6 +70,7 @@ def status_lines(summary: Json) -> Iterator[tuple[str, str]]:
     yield "Goal", _goal(summary)
     yield "Branch", summary["branch"] or "none until the first run"
     yield "Score", _score(summary)
+    yield from _paired(summary)
     yield _experiments(summary)
     yield from _last(summary)
     yield from _listed("Signals", [f"{name}: {why}" for name, why in summary["signal_details"].items()], shown=10)
@@ -141,6 +141,13 @@ def _score(summary: Json) -> str:
     if not summary["keeps"]:
         return f"baseline {number(summary['baseline'])}; nothing kept yet"
     return f"{change(summary['baseline'], summary['best'])}, baseline to best in {count(summary['keeps'], 'keep')}"
+
+
+def _paired(summary: Json) -> list[tuple[str, str]]:
+    """The baseline and the best were read at different times, so drift can hide or feign a noisy gain."""
+    if not (summary["keeps"] and summary["goal"]["noisy"]):
+        return []
+    return [("In pairs", f"{signed(summary['deltas'])} in all, from each keep measured beside its parent")]
 
 
 def _tally(counts: dict[str, int]) -> str:
