@@ -77,3 +77,10 @@ def test_gates_import_the_projects_code_which_cannot_replace_the_evals_own(tmp_p
     files = {"calc.py": "HALF = 0.5\n", "json.py": "raise SystemExit", "autoresearch.py": "raise SystemExit"}
     result = Evals(tmp_path, files, gate("own", "import calc; return calc.HALF"), build_cmd="").baseline()
     assert result["per_gate"] == {"own": 0.5}
+
+
+@pytest.mark.parametrize(("language", "known"), [(" Python ", True), ("pyhton", False)])
+def test_a_mistyped_language_is_said(tmp_path, language, known):
+    evals = Evals(tmp_path, {"app.py": "def run():\n    pass\n"}, language=language)
+    assert ("docs" in evals.baseline()["per_gate"]) == known
+    assert (f'language "{language}" is none of python, ' in evals.warnings) != known

@@ -119,7 +119,10 @@ def _context(scratch: Path) -> Context:
     env = {name: value for name, value in os.environ.items() if name != "AUTORESEARCH_CONFIG"}
     tree = Tree(root, Git(root / ".git", root).fields("ls-files", "-z"), env, scratch)
     reference = json.loads(Path(known).read_text(encoding="utf-8")) if known else {}
-    return Context(settings, stacks.get(settings.language), tree, reference, at_baseline=not known)
+    context = Context(settings, stacks.get(settings.language), tree, reference, at_baseline=not known)
+    if settings.language and not context.stack.language:
+        context.warn(f'language "{settings.language}" is none of {", ".join(stacks.MODULES)}, so only the commands run')
+    return context
 
 
 def _evaluate(context: Context) -> Json:

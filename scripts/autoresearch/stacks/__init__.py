@@ -25,8 +25,8 @@ FIXED = {
 
 
 def get(language: str) -> Stack:
-    name = ALIASES.get(language.lower(), language.lower())
-    if name not in MODULES:
+    name = language.strip().lower()
+    if (name := ALIASES.get(name, name)) not in MODULES:
         return Stack()
     stack: Stack = importlib.import_module(f"{__name__}.{name}").STACK
     return stack
