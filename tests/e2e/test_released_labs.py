@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from autoresearch.lab import journal
-from e2e.harness import Study, check_sound, score
+from e2e.harness import Study, score
 from support import ROOT, git, write
 
 LABS = ROOT / "tests/data/labs"
@@ -35,7 +35,8 @@ def test_it_keeps_its_history_memory_and_queue_and_goes_on(tmp_path, version):
 
     approved, new = study.run(score(13), iterations=2)
     assert approved["description"] == "Depend on right-pad" and "conflicts" in approved["reason"]
-    assert new["status"] == "keep" and study.status()["baseline"] == 10
+    assert (new["status"], float(new["delta"])) == ("keep", 1)
     assert "Keep the notes" in study.calls("builder")[-1]["prompt"]
     assert (study.lab / "journal.jsonl").read_bytes().startswith((saved / "journal.jsonl").read_bytes())
-    check_sound(study)
+    assert "10 -> 13" in study.cli("finalize").stdout, "the keeps from before the upgrade are part of the gain"
+    study.cli("audit")
