@@ -4,7 +4,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-BENCHMARKS = ("loop", "status", "long_study", "recall", "eval_overhead", "noise", "kills", "soak")
+BENCHMARKS = (
+    "loop", "status", "long_study", "recall", "eval_overhead", "real_projects", "noise", "metric", "report_memory",
+    "isolation", "kills", "soak",
+)  # fmt: skip
 
 if __name__ == "__main__":
     missed = []
