@@ -1,4 +1,4 @@
-"""SCENARIOS: nothing of the user's is lost. Kills are in test_recovery.py."""
+"""Nothing of the user's is lost. Kills are in test_recovery.py."""
 
 import os
 import shutil

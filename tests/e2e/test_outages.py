@@ -1,4 +1,4 @@
-"""SCENARIOS: outages are not experiments."""
+"""Outages are not experiments."""
 
 import sys
 
