@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import subprocess
+import tempfile
 import uuid
 
 import pytest
@@ -20,7 +21,9 @@ NO_FLAW = tool("StructuredOutput", attempts=[{"claim": f"flaw {n}", "succeeded":
 
 @pytest.fixture
 def api():
-    with real_cli() as made:
+    # The CLI's sandbox makes sockets in TMPDIR, and a socket's path has room for about 100 characters.
+    with real_cli() as made, tempfile.TemporaryDirectory(dir="/tmp") as short:
+        made.env["TMPDIR"] = short
         yield made
 
 
