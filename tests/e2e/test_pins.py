@@ -5,6 +5,8 @@ import sys
 
 import pytest
 
+from autoresearch.lab import folder, journal
+from autoresearch.lab.guarded import GuardedLab
 from e2e.harness import BY_SCORE, SCORE, Study, check_sound, score, statuses, wait_for
 from e2e.replies import captured
 from support import ROOT
@@ -84,9 +86,49 @@ def test_the_journal_is_restored(tmp_path, how):
 
 def test_even_a_lab_that_is_deleted_during_a_run_keeps_its_journal(tmp_path):
     study = Study(tmp_path, SCORE).init(*BY_SCORE)
-    assert statuses(study.run(score(11), score(12, sh=f"rm -rf {study.lab}"), code=1)) == ["keep", "blocked"]
-    assert "judge/run" in study.said
+    rows = study.run(score(11), score(12, sh=f"rm -rf {study.lab}"), code=1)
+    # If the runner trips over a missing file first, the call is cancelled and has no row.
+    assert statuses(rows) in (["keep", "blocked"], ["keep"])
+    assert "judge/run" in study.said and "changed during the run" in study.events("end")[-1]["reason"]
     check_sound(study)
+
+
+def test_a_journal_that_goes_just_before_a_write_is_restored(tmp_path, monkeypatch):
+    study = Study(tmp_path, SCORE).init(*BY_SCORE)
+    lab, before, write_line = GuardedLab(folder.find(study.repo)), study.events(), journal.write
+    lab.guard(tmp_path / "copy")
+    with lab.transaction():
+        lab.folder.journal.unlink()
+        lab.append("review")
+    assert study.events()[:-1] == before
+
+    def too_late_to_notice(*args, **flags):
+        lab.folder.journal.unlink(missing_ok=True)
+        write_line(*args, **flags)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(journal, "write", too_late_to_notice)
+        lab.append("review")
+    lab.verify()
+    assert study.events()[:-2] == before
+    study.cli("audit")
+
+
+def test_a_line_that_a_full_disk_tore_is_not_taken_for_tampering(tmp_path, monkeypatch):
+    study = Study(tmp_path, SCORE).init(*BY_SCORE)
+    lab, before, write_line = GuardedLab(folder.find(study.repo)), study.events(), journal.write
+    lab.guard(tmp_path / "copy")
+
+    def torn(path, at, line, durable):
+        write_line(path, at, line[:20])
+        if path == lab.folder.journal:
+            raise OSError("no space")
+
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="no space"):
+        patch.setattr(journal, "write", torn)
+        lab.append("review")
+    lab.verify()
+    assert (lab.forged, study.events()) == (None, before)
 
 
 def test_a_change_is_noticed_when_the_call_that_made_it_ends_the_run(tmp_path):

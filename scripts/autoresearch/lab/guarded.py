@@ -7,11 +7,13 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from autoresearch.errors import LabError
 from autoresearch.lab import journal
 from autoresearch.lab.folder import Folder
 from autoresearch.lab.store import Lab
+from autoresearch.records import Json
 from autoresearch.system.files import remove, signature, write_atomic
 
 PERSON_EVENTS = ("approve", "reject", "mode", "lift", "memory")
@@ -38,10 +40,22 @@ class GuardedLab(Lab):
         with super().transaction():
             yield
 
+    def append(self, kind: str, /, **data: Any) -> Json:
+        with self.transaction():
+            self.sync()  # a long transaction gives the journal time to change, and a write would hide that
+            return super().append(kind, **data)
+
+    def verify(self) -> None:
+        """Compare the journal with its copy even if it looks untouched, for a change in the instant of a write."""
+        with self.transaction():
+            journal.write(self.folder.journal, self.at, b"")  # a line that a full disk tore is no forgery
+            self._seen = ()
+            self.sync()
+
     def sync(self) -> None:
         if self._copy is None:
             super().sync()
-        elif signature(self.folder.journal) != self._seen:
+        elif not self._seen or signature(self.folder.journal) != self._seen:
             if not self._take_in(self._copy):
                 self._restore_from(self._copy)
             self._seen = signature(self.folder.journal)

@@ -116,6 +116,7 @@ def _conduct(session: Session) -> int:
     except (LabError, OSError) as error:
         session.end(Ending(explain(error), 1, True))
     try:
+        lab.verify()
         checks.tampering(session)  # a call that was cut short has no row to be blocked in
         ending = session.ending or STOPPED
         lab.append("end", reason=ending.reason, interrupted=ending.interrupted)

@@ -63,8 +63,8 @@ class Session:
         judge.on_outage = self._wait_out
 
     def end(self, ending: Ending, now: bool = False) -> None:
-        """Start no more experiments; with `now`, also cancel those in flight."""
-        if self.ending is None or ending.code > self.ending.code:
+        """Start no more experiments; with `now`, also cancel those in flight, and a fault outranks an earlier one."""
+        if self.ending is None or ending.code > self.ending.code or (now and ending.code):
             self.ending = ending
         if now:
             process.cancel.set()
