@@ -6,6 +6,7 @@ import subprocess
 import sys
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -184,10 +185,13 @@ def test_a_cancelled_job_is_an_outage_even_if_the_command_exits_cleanly(make, sp
 
 @toolchain
 def test_a_suspended_job_is_an_outage_not_a_slow_reading(make, slurm, pool, tmp_path):
-    running = pool.submit(make("sbatch").run, [job("touch began; sleep 100", tmp_path)])
+    name = uuid.uuid4().hex
+    running = pool.submit(make("sbatch").run, [job(f"touch began; sleep 100; : {name}", tmp_path)])
     until((tmp_path / "began").exists)
     (number,) = jobs(slurm)
     slurm.run("scontrol", "suspend", number)
+    # Both orders travel by themselves, so an early resume could reach the node first.
+    until(lambda: any("T (stopped)" in Path(f"/proc/{pid}/status").read_text() for pid in machines.processes(name)))
     slurm.run("scontrol", "resume", number)
     assert isinstance(running.exception(60), Outage)
 
