@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from autoresearch.lab import journal
-from e2e.harness import Study, score
+from e2e.harness import Study, check_sound, score
 from support import ROOT, git, write
 
 LABS = ROOT / "tests/data/labs"
@@ -39,4 +39,4 @@ def test_it_keeps_its_history_memory_and_queue_and_goes_on(tmp_path, version):
     assert "Keep the notes" in study.calls("builder")[-1]["prompt"]
     assert (study.lab / "journal.jsonl").read_bytes().startswith((saved / "journal.jsonl").read_bytes())
     assert "10 -> 13" in study.cli("finalize").stdout, "the keeps from before the upgrade are part of the gain"
-    study.cli("audit")
+    check_sound(study)
