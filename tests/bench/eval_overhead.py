@@ -19,7 +19,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 import stack_projects
 from autoresearch.gate.bench import Bench
-from autoresearch.gate.judge import Judge
+from autoresearch.gate.evaluator import Evaluator
 from autoresearch.lab import config, folder
 from autoresearch.lab.clone import Clone
 from autoresearch.lab.store import Lab
@@ -77,7 +77,7 @@ def measure(study):
     """The medians of (own wall, own CPU, eval wall, eval CPU)."""
     found = folder.find(study.repo)
     lab, settings = Lab(found, light=True), config.load(found.config)
-    bench = Bench(Judge(Clone(found, lab.state.id), settings, "run"))
+    bench = Bench(Evaluator(Clone(found, lab.state.id), settings, "run"))
     bench.use(lab.state.baseline)
     tree, commit = bench.candidate, lab.state.baseline.commit
     with mock.patch.object(bench.judge, "run", wraps=bench.judge.run) as run:

@@ -13,7 +13,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "scripts"))
 from autoresearch.lab.folder import Folder
 from autoresearch.lab.state import Baseline, dump_baseline
 from autoresearch.lab.store import Lab
-from autoresearch.loop import guidance, learn
+from autoresearch.loop.briefing import guidance, learn
 from autoresearch.memory.sanitise import clean_reply
 from autoresearch.records import Experiment, Goal, Score
 from autoresearch.system.git import Git

@@ -19,7 +19,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from autoresearch.lab import folder
 from autoresearch.lab.store import Lab
-from autoresearch.loop import guidance
+from autoresearch.loop.briefing import guidance
 from e2e.harness import BY_SCORE, SCORE, Study, score
 
 REAL = 40

@@ -8,9 +8,9 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "scripts"))
 
-from autoresearch.gate import metric  # noqa: E402
+from autoresearch.gate.metrics import metric  # noqa: E402
 from autoresearch.rules import cases  # noqa: E402
-from autoresearch.system.process import Output, Ran  # noqa: E402
+from autoresearch.system.process import Output, ProcessResult  # noqa: E402
 
 MEGABYTES, MAX_MEMORY_MB = 300, 100
 FLOODS = {  # what fills the output, and the seconds that reading it may take
@@ -30,11 +30,11 @@ def timed(label, limit, work):
 
 
 def flood(label, line, limit):
-    ran = Ran(0, Output(), Output(), 0)
+    ran = ProcessResult(0, Output(), Output(), 0)
     for _ in range(MEGABYTES):
         ran.stdout.file.write(line * ((1 << 20) // len(line)))
     ran.stdout.file.write(b"\nval_loss: 0.5\n")
-    shape = metric.read(Ran(0, Output("val_loss: 1"), Output(), 0), "val_loss", "", Path(), None).shape
+    shape = metric.read(ProcessResult(0, Output("val_loss: 1"), Output(), 0), "val_loss", "", Path(), None).shape
 
     def work():
         assert metric.read(ran, "val_loss", "", Path(), shape).value == 0.5

@@ -8,7 +8,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "scripts"))
 
 from autoresearch.stacks.reports import read_findings, read_tests
-from autoresearch.system.process import Output, Ran
+from autoresearch.system.process import Output, ProcessResult
 
 SIZE, TARGET_MB = 300 << 20, 100
 NOISE = "a test that logs every step it takes, and then logs that it has logged it " * 2
@@ -26,7 +26,7 @@ FLOODS = {
 
 def main():
     for name, (head, line) in FLOODS.items():
-        ran, block = Ran(1, Output(head), Output(), 0.0), (line * 1000).encode()
+        ran, block = ProcessResult(1, Output(head), Output(), 0.0), (line * 1000).encode()
         for _ in range(SIZE // len(block)):
             ran.stdout.file.write(block)
         start = time.process_time()

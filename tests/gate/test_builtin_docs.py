@@ -1,6 +1,6 @@
 import pytest
 
-from autoresearch.gate.builtin_docs import gist
+from autoresearch.gate.builtin.docs import gist
 from gate.evals import Evals
 
 

@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 from autoresearch.errors import Cancelled, LabError, Outage, UsageError
-from autoresearch.gate import launcher
-from autoresearch.gate.launcher import Launcher
+from autoresearch.gate.launchers import launcher
+from autoresearch.gate.launchers.launcher import Launcher
 from autoresearch.records import Job
 from autoresearch.system import isolate, process
 from e2e import machines
@@ -149,7 +149,7 @@ def test_stop_ends_the_remote_processes(make, spec, pool, tmp_path):
 def test_recovery_ends_what_a_killed_runner_left(make, spec, tmp_path):
     through, (work, began, name) = make(spec), endless(tmp_path)
     code = (
-        "import os, sys, pathlib; from autoresearch.gate.launcher import *\n"
+        "import os, sys, pathlib; from autoresearch.gate.launchers.launcher import *\n"
         "with process.guarded(sys.argv[4]):\n"
         "    Launcher(sys.argv[1], pathlib.Path(sys.argv[2])).run([Job(process.shell(sys.argv[3]), '/', {}, 99)])"
     )

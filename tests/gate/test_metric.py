@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from autoresearch.errors import Unreadable
-from autoresearch.gate import metric
+from autoresearch.gate.metrics import metric
 from autoresearch.system import process
 from support import ROOT, clean_env, need
 
@@ -20,7 +20,7 @@ KARPATHY = (
 def ran(stdout, stderr="", code=0, timed_out=False):
     out = process.Output()
     out.file.write(stdout if isinstance(stdout, bytes) else stdout.encode())
-    return process.Ran(code, out, process.Output(stderr), 1.0, timed_out)
+    return process.ProcessResult(code, out, process.Output(stderr), 1.0, timed_out)
 
 
 def read(text, name="", command="", cwd=Path()):

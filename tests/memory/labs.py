@@ -7,7 +7,7 @@ from unittest import mock
 import pytest
 
 from autoresearch.lab.store import Lab
-from autoresearch.loop import guidance, learn
+from autoresearch.loop.briefing import guidance, learn
 from autoresearch.memory import operations
 from autoresearch.memory.draft import Draft
 from autoresearch.memory.sanitise import clean_reply

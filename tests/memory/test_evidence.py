@@ -1,6 +1,6 @@
 import pytest
 
-from autoresearch.loop import guidance, learn
+from autoresearch.loop.briefing import guidance, learn
 from autoresearch.records import Experiment
 from memory import labs
 from memory.labs import ask, filler, named, reopened, result, shown

@@ -5,7 +5,7 @@ from contextlib import suppress
 import pytest
 
 from autoresearch.lab import snapshot
-from autoresearch.loop import guidance, learn
+from autoresearch.loop.briefing import guidance, learn
 from autoresearch.memory import operations
 from autoresearch.memory.draft import Draft, Refused
 from autoresearch.memory.record import LAYERS, RANK, RELATIONS

@@ -1,6 +1,6 @@
 import pytest
 
-from autoresearch.loop import guidance
+from autoresearch.loop.briefing import guidance
 from autoresearch.memory import words
 from autoresearch.memory.recall import Recall
 from autoresearch.memory.record import LAYERS

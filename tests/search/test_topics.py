@@ -1,7 +1,7 @@
 from collections import Counter
 from dataclasses import replace
 
-from autoresearch.loop import guidance
+from autoresearch.loop.briefing import guidance
 from autoresearch.records import Goal, Score
 from autoresearch.search.topics import weak_spots
 from memory import labs

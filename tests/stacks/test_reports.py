@@ -9,7 +9,7 @@ import pytest
 
 from autoresearch.stacks.reports import coverage, ctest, jest, read_findings, read_tests
 from autoresearch.stacks.reports.tally import MAX_MESSAGE, MAX_MESSAGES, Tally
-from autoresearch.system.process import Output, Ran
+from autoresearch.system.process import Output, ProcessResult
 from support import ROOT
 
 DATA = ROOT / "tests/data/tool-output"
@@ -28,7 +28,7 @@ def text(name):
 
 
 def printed(output, code=0):
-    return Ran(code, Output(output), Output(), 0.0)
+    return ProcessResult(code, Output(output), Output(), 0.0)
 
 
 def read(output):

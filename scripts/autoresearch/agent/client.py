@@ -150,7 +150,7 @@ def start(call: Call) -> Reply:
     return reply
 
 
-def _read(call: Call, ran: process.Ran) -> Reply:
+def _read(call: Call, ran: process.ProcessResult) -> Reply:
     reply = classify(ran.stdout.lines(), ran.code, ran.stderr.tail(2000), not call.agent_cmd)
     silent = ran.timed_out and reply.usd == 0 and not reply.tokens
     return replace(reply, usd=None, tokens=None) if silent else reply  # cut short before it could report

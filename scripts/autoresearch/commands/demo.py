@@ -12,7 +12,8 @@ from autoresearch.agent import client
 from autoresearch.commands import init
 from autoresearch.errors import LabError
 from autoresearch.lab import folder
-from autoresearch.loop import limits, runner
+from autoresearch.loop.run import runner
+from autoresearch.loop.shared import limits
 from autoresearch.scaffold import create
 from autoresearch.system import git
 from autoresearch.system.files import resource

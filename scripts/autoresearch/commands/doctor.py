@@ -11,7 +11,7 @@ from autoresearch.commands import own_engine
 from autoresearch.errors import LabError
 from autoresearch.gate import baseline, selftest
 from autoresearch.gate.bench import Bench
-from autoresearch.gate.judge import Judge
+from autoresearch.gate.evaluator import Evaluator
 from autoresearch.lab import config, folder, lock
 from autoresearch.lab.clone import Clone
 from autoresearch.lab.store import Lab
@@ -74,7 +74,7 @@ def _gate(found: folder.Folder, settings: config.Config) -> Iterator[Check]:
     clone, commit = Clone(found, lab.state.id), lab.state.line.tip
     with lock.hold(found.path), process.guarded(clone.cache.name):
         try:
-            bench = Bench(Judge(clone, settings, "run"))
+            bench = Bench(Evaluator(clone, settings, "run"))
             selftest.check_tree(bench, commit)
             start, _ = baseline.measure(bench, "", commit)
         except LabError as error:

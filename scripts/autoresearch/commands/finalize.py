@@ -4,8 +4,8 @@ import argparse
 
 from autoresearch.commands import own_engine
 from autoresearch.commands.init import say
-from autoresearch.loop import runner
 from autoresearch.loop.finalize import Finalizer
+from autoresearch.loop.run import runner
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

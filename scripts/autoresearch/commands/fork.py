@@ -6,7 +6,7 @@ from autoresearch.commands.person import require_person
 from autoresearch.errors import UsageError
 from autoresearch.lab import config, folder, lock
 from autoresearch.lab.store import Lab
-from autoresearch.loop import study
+from autoresearch.loop.run import study
 from autoresearch.records import KEPT
 from autoresearch.views.files import Publisher
 

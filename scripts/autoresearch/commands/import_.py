@@ -9,7 +9,7 @@ from pathlib import Path
 from autoresearch.errors import UsageError
 from autoresearch.lab import folder, foreign, lock
 from autoresearch.lab.store import Lab
-from autoresearch.loop import learn
+from autoresearch.loop.briefing import learn
 from autoresearch.views.files import Publisher
 from autoresearch.views.text import count
 

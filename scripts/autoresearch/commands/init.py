@@ -10,7 +10,7 @@ from autoresearch.lab import branches, config, folder
 from autoresearch.lab.clone import Clone
 from autoresearch.lab.state import Baseline
 from autoresearch.lab.store import Lab
-from autoresearch.loop import study
+from autoresearch.loop.run import study
 from autoresearch.records import Json
 from autoresearch.scaffold import create
 from autoresearch.views.files import Publisher

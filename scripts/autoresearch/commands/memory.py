@@ -12,7 +12,7 @@ from autoresearch.commands.person import require_person
 from autoresearch.errors import UsageError
 from autoresearch.lab import folder
 from autoresearch.lab.store import Lab
-from autoresearch.loop import learn
+from autoresearch.loop.briefing import learn
 from autoresearch.memory import operations, strategies
 from autoresearch.memory.draft import Draft
 from autoresearch.memory.record import CONFIDENCE, LAYERS, RELATIONS

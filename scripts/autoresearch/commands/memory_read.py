@@ -8,7 +8,7 @@ from collections import Counter
 from typing import Any
 
 from autoresearch.lab.store import Lab
-from autoresearch.loop import guidance
+from autoresearch.loop.briefing import guidance
 from autoresearch.memory import strategies
 from autoresearch.memory.draft import Draft
 from autoresearch.memory.recall import Recall

@@ -7,7 +7,7 @@ from autoresearch.commands.review import held
 from autoresearch.errors import UsageError
 from autoresearch.lab import folder
 from autoresearch.lab.store import Lab
-from autoresearch.loop import learn
+from autoresearch.loop.briefing import learn
 from autoresearch.rules.secrets import mask
 
 

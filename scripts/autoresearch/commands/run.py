@@ -56,7 +56,11 @@ def main(args: argparse.Namespace) -> int:
     folder = own_engine.enter(args)
     if args.detach:
         return _detach(folder, [word for word in args.argv if word != "--detach"])
-    from autoresearch.loop import dry, limits, runner  # not needed by the process that hands over
+    from autoresearch.loop.run import (
+        dry,  # not needed by the process that hands over
+        runner,  # not needed by the process that hands over
+    )
+    from autoresearch.loop.shared import limits  # not needed by the process that hands over
 
     request = limits.Request(
         args.max_iterations, args.seconds, args.budget_usd, args.workers, args.forever,
@@ -67,7 +71,7 @@ def main(args: argparse.Namespace) -> int:
 
 def _detach(folder: Folder, argv: list[str]) -> int:
     """Waits for the first heartbeat, so that a run which cannot start says so here and not only in its log."""
-    from autoresearch.loop import log
+    from autoresearch.loop.shared import log
 
     if pid := lock.holder(folder.path):
         raise LabError(f"another runner (pid {pid}) is active in this lab; wait for it, or run `autoresearch stop`")

@@ -9,8 +9,9 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from autoresearch.errors import LabError, TimedOut, Unreadable, UsageError
-from autoresearch.gate import compare, holdout, metric
+from autoresearch.gate import compare, holdout
 from autoresearch.gate.bench import Bench
+from autoresearch.gate.metrics import metric
 from autoresearch.lab.clone import Clone
 from autoresearch.lab.config import Config
 from autoresearch.lab.state import Baseline

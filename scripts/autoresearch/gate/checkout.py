@@ -8,7 +8,7 @@ from pathlib import Path
 
 from autoresearch.errors import LabError, Unreadable
 from autoresearch.gate.bench import Bench
-from autoresearch.gate.judge import Judge
+from autoresearch.gate.evaluator import Evaluator
 from autoresearch.lab import branches, config
 from autoresearch.lab.clone import Clone
 from autoresearch.lab.folder import Folder, find
@@ -22,7 +22,7 @@ def live_score(folder: Folder, script: Path | None = None) -> Score:
     lab = Lab(folder, light=True)
     settings, clone = config.load(folder.config), Clone(folder, lab.state.id)
     with locked(clone.cache):
-        bench = Bench(Judge(clone, replace(settings, eval_script=str(script or settings.eval_script)), "checkout"))
+        bench = Bench(Evaluator(clone, replace(settings, eval_script=str(script or settings.eval_script)), "checkout"))
         bench.reference = lab.state.baseline.reference
         commit = clone.checkout_as_commit(branches.head(folder.git))
         try:

@@ -18,8 +18,9 @@ from typing import Any, NoReturn, TypeVar
 
 from autoresearch import stacks
 from autoresearch.errors import LabError, Unreadable, UsageError
-from autoresearch.gate import builtin, tiers
-from autoresearch.gate.builtin_context import Context, one_line
+from autoresearch.gate import tiers
+from autoresearch.gate.builtin import table as builtin
+from autoresearch.gate.builtin.context import Context, one_line
 from autoresearch.lab import config
 from autoresearch.records import Case, Json
 from autoresearch.stacks.base import Tree

@@ -6,16 +6,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from autoresearch.errors import TimedOut, Unreadable
-from autoresearch.gate import compare, metric
+from autoresearch.gate import compare
 from autoresearch.gate.bench import Bench
-from autoresearch.lab.tree import Tree
+from autoresearch.gate.metrics import metric
+from autoresearch.lab.worktree import WorkTree
 from autoresearch.records import Json, Reading
 from autoresearch.rules import verdict
 from autoresearch.system import process
-from autoresearch.system.process import Ran
+from autoresearch.system.process import ProcessResult
 
 
-def _run(bench: Bench, trees: Sequence[Tree], seed: int) -> dict[Tree, Ran]:
+def _run(bench: Bench, trees: Sequence[WorkTree], seed: int) -> dict[WorkTree, ProcessResult]:
     judge, argv = bench.judge, process.shell(bench.config.holdout_cmd)
     env = {"PYTHONDONTWRITEBYTECODE": "1"}  # the holdout's folder is the user's
     rans = judge.run([judge.job(tree, argv, seed, env, holdout=True) for tree in trees])
@@ -24,7 +25,7 @@ def _run(bench: Bench, trees: Sequence[Tree], seed: int) -> dict[Tree, Ran]:
     return dict(zip(trees, rans))
 
 
-def _read(bench: Bench, ran: Ran, tree: Tree, like: Reading | None = None) -> Reading | None:
+def _read(bench: Bench, ran: ProcessResult, tree: WorkTree, like: Reading | None = None) -> Reading | None:
     config = bench.config
     try:
         return metric.read(ran, config.metric_name, config.holdout_cmd, tree.path, like.shape if like else None)

@@ -12,13 +12,13 @@ from autoresearch.records import Json, Score
 from autoresearch.rules import cases
 from autoresearch.rules.secrets import mask
 from autoresearch.rules.verdict import names
-from autoresearch.system.process import MAX_LINE, Ran
+from autoresearch.system.process import MAX_LINE, ProcessResult
 
 MAX_NAMES = 200
 _LINE = re.compile(r"(GATE|METRIC) ([^=]{1,100})=(\S+)")
 
 
-def read(ran: Ran) -> tuple[Score, Json]:
+def read(ran: ProcessResult) -> tuple[Score, Json]:
     """The score, whose value is still the composite, and the facts that later evals are scored against."""
     data = _last_object(ran)
     if not ran.ok or not data:
@@ -46,11 +46,11 @@ def read(ran: Ran) -> tuple[Score, Json]:
     return score, _object(data, "reference")
 
 
-def last_words(ran: Ran) -> str:
+def last_words(ran: ProcessResult) -> str:
     return mask((ran.stderr.tail(2000).strip() or ran.stdout.tail(2000).strip()).rpartition("\n")[2])[:200]
 
 
-def _last_object(ran: Ran) -> Json:
+def _last_object(ran: ProcessResult) -> Json:
     """The last JSON object that starts a line; it may run over several."""
     decoder = json.JSONDecoder()
     for size in (1 << 16, MAX_LINE):  # the large read is for the rare result with thousands of tests
@@ -69,7 +69,7 @@ def _last_object(ran: Ran) -> Json:
     return {}
 
 
-def _marked_lines(ran: Ran) -> tuple[dict[str, bool], dict[str, float]]:
+def _marked_lines(ran: ProcessResult) -> tuple[dict[str, bool], dict[str, float]]:
     passing: dict[str, bool] = {}
     metrics: dict[str, float] = {}
     for line in ran.stderr.lines():

@@ -5,7 +5,7 @@ from __future__ import annotations
 from autoresearch import stacks
 from autoresearch.errors import LabError, Unreadable
 from autoresearch.gate.bench import Bench
-from autoresearch.gate.judge import Judge
+from autoresearch.gate.evaluator import Evaluator
 from autoresearch.lab.state import Baseline
 from autoresearch.rules import policy, verdict
 
@@ -45,7 +45,7 @@ def blindness(bench: Bench, baseline: Baseline, rules: policy.Policy) -> str:
     )
 
 
-def no_headroom(judge: Judge, why: str, baseline: Baseline) -> str:
+def no_headroom(judge: Evaluator, why: str, baseline: Baseline) -> str:
     """The message for a study with nothing to gain."""
     offers = stacks.suggest_goals(judge.config.language, judge.folder.root, judge.clone.git.paths(baseline.commit))
     unfit = {judge.config.goal} | ({"size"} - set(baseline.score.metrics))

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from autoresearch.errors import LabError, Unreadable, UsageError
 from autoresearch.gate import compare, holdout
 from autoresearch.gate.bench import Bench
-from autoresearch.gate.judge import Judge
+from autoresearch.gate.evaluator import Evaluator
 from autoresearch.lab import branches, pins
 from autoresearch.lab.state import State
 from autoresearch.lab.store import Lab
@@ -42,7 +42,7 @@ def _all_keeps(state: State) -> list[Experiment]:
 
 
 class Finalizer:
-    def __init__(self, lab: Lab, judge: Judge, say: Callable[[str], None]) -> None:
+    def __init__(self, lab: Lab, judge: Evaluator, say: Callable[[str], None]) -> None:
         self.lab, self.clone, self.config, self.say = lab, judge.clone, judge.config, say
         self.bench, self.goal, self.keeps = Bench(judge), lab.state.baseline.goal, _all_keeps(lab.state)
         self.bench.use(lab.state.baseline)

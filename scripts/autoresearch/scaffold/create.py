@@ -16,7 +16,7 @@ from autoresearch import stacks
 from autoresearch.errors import UsageError
 from autoresearch.gate import baseline, selftest
 from autoresearch.gate.bench import Bench
-from autoresearch.gate.judge import Judge
+from autoresearch.gate.evaluator import Evaluator
 from autoresearch.lab import branches, config, lock
 from autoresearch.lab.clone import Clone
 from autoresearch.lab.config import Config
@@ -104,7 +104,7 @@ def create(folder: Folder, settings: Config, say: Say, record: Callable[[Clone, 
                 raise UsageError("every file is frozen or out of scope; name the files to improve with --edit GLOB")
             _write_files(folder, settings)
             say(policy.describe(rules))
-            judge = Judge(clone, settings, "run")
+            judge = Evaluator(clone, settings, "run")
             bench = Bench(judge)
             selftest.check_tree(bench, commit)
             say("Measuring the baseline...")

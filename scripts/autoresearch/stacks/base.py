@@ -73,7 +73,7 @@ class Tree:
     starting_doctests: Sequence[str] | None = None  # the only ones worth running; None at the baseline
     assumed: Sequence[str] | None = None  # the baseline's `TestRun.assumed`; None at the baseline
 
-    def run(self, command: str | Sequence[str], env: Mapping[str, str] | None = None) -> process.Ran:
+    def run(self, command: str | Sequence[str], env: Mapping[str, str] | None = None) -> process.ProcessResult:
         """Run a shell command or an argv at the root, with `env` added and stderr merged into stdout."""
         argv = process.shell(command) if isinstance(command, str) else command
         return process.run(argv, self.root, self.deadline - time.monotonic(), {**self.env, **(env or {})}, merge=True)
@@ -120,14 +120,14 @@ class Stack:
         """Why the checkout's code would still run in place of the tree's, and the fix; or ""."""
         return ""
 
-    def test(self, tree: Tree, command: str, coverage: bool) -> tuple[process.Ran, TestRun | None]:
+    def test(self, tree: Tree, command: str, coverage: bool) -> tuple[process.ProcessResult, TestRun | None]:
         """Run the suite once, instrumented for ids and, if asked, for coverage.
 
         With None, the gate tries every known format on the output, and then settles for the exit code.
         """
         return tree.run(command), None
 
-    def check(self, tree: Tree, command: str) -> tuple[process.Ran, Findings | None]:
+    def check(self, tree: Tree, command: str) -> tuple[process.ProcessResult, Findings | None]:
         """Run a linter or type checker once. None is treated as in `test`."""
         return tree.run(command), None
 
@@ -143,7 +143,7 @@ class Stack:
         """Name -> an argv that asks a declared program for its help. Called after the build."""
         return {}
 
-    def package(self, tree: Tree, command: str) -> tuple[process.Ran, list[Path]]:
+    def package(self, tree: Tree, command: str) -> tuple[process.ProcessResult, list[Path]]:
         """Run `package_cmd`, and list the files that this run made or confirmed: never a stale one."""
         before = _products(tree)
         ran = tree.run(command)

@@ -16,7 +16,7 @@ from autoresearch.stacks import sources
 from autoresearch.stacks.base import FAILED, PASSED, Coverage, Plan, Stack, TestRun, Tree, read
 from autoresearch.stacks.reports import coverage as reports
 from autoresearch.stacks.reports import ctest, read_tests
-from autoresearch.system.process import Ran
+from autoresearch.system.process import ProcessResult
 
 CPP = (".cc", ".cpp", ".cxx")
 HEADERS = (".h", ".hh", ".hpp", ".hxx")
@@ -56,7 +56,7 @@ class C(Stack):
     def leaks(self, tree: Path, checkout: Path, env: Mapping[str, str]) -> str:
         return sources.linked_to_checkout(tree, checkout, self.markers)
 
-    def test(self, tree: Tree, command: str, coverage: bool) -> tuple[Ran, TestRun | None]:
+    def test(self, tree: Tree, command: str, coverage: bool) -> tuple[ProcessResult, TestRun | None]:
         report = Path(tempfile.mkdtemp(dir=tree.scratch), "ctest.xml")
         for counters in tree.root.rglob("*.gcda") if coverage else ():
             counters.unlink()  # they add up from run to run
@@ -72,7 +72,7 @@ class C(Stack):
         programs = (file for file in sources.built_files(tree) if not file.suffix and os.access(file, os.X_OK))
         return {file.name: (str(file), "--help") for file in programs if b"--help" in file.read_bytes()}
 
-    def package(self, tree: Tree, command: str) -> tuple[Ran, list[Path]]:
+    def package(self, tree: Tree, command: str) -> tuple[ProcessResult, list[Path]]:
         """CMake's folder outlives a target that was removed, so CMake is asked for its current ones."""
         folder = re.search(r"\bcmake .*?-B ?(\S+)", command)
         if not folder:

@@ -14,7 +14,7 @@ from autoresearch.stacks.base import Plan, Stack, TestRun, Tree, read
 from autoresearch.stacks.reports import coverage as reports
 from autoresearch.stacks.reports import gotest
 from autoresearch.stacks.reports.tally import plain_lines
-from autoresearch.system.process import Ran
+from autoresearch.system.process import ProcessResult
 
 GO_TEST = re.compile(r"\bgo test\b")
 PUBLIC = re.compile(r"func (?:\((?:\w+ )?\*?([A-Z]\w*)(?:\[.*?\])?\) )?([A-Z]\w*)|(?:type|var|const) ([A-Z]\w*)")
@@ -65,7 +65,7 @@ class Go(Stack):
     def leaks(self, tree: Path, checkout: Path, env: Mapping[str, str]) -> str:
         return sources.linked_to_checkout(tree, checkout, ["go.mod", "go.work"])
 
-    def test(self, tree: Tree, command: str, coverage: bool) -> tuple[Ran, TestRun | None]:
+    def test(self, tree: Tree, command: str, coverage: bool) -> tuple[ProcessResult, TestRun | None]:
         if not GO_TEST.search(command):
             return tree.run(command), None
         folder = Path(tempfile.mkdtemp(dir=tree.scratch))
@@ -86,7 +86,7 @@ class Go(Stack):
         programs = _programs(tree.root, tree.paths).items()
         return {name: ("go", "run", f"./{name}", "--help") for name, text in programs if TAKES_HELP.search(text)}
 
-    def package(self, tree: Tree, command: str) -> tuple[Ran, list[Path]]:
+    def package(self, tree: Tree, command: str) -> tuple[ProcessResult, list[Path]]:
         return tree.run(command), sources.built_files(tree)
 
     def public_api(self, path: str, text: str) -> dict[str, str]:

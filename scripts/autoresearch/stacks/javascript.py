@@ -21,7 +21,7 @@ from autoresearch.stacks.base import Coverage, Plan, Stack, TestRun, Tree
 from autoresearch.stacks.javascript_plan import MANAGERS, expanded, manifest, table
 from autoresearch.stacks.reports import coverage as reports
 from autoresearch.stacks.reports import probe
-from autoresearch.system.process import Ran
+from autoresearch.system.process import ProcessResult
 
 PROBE = Path(__file__).with_name("javascript_probe.cjs")
 EXPORT = re.compile(
@@ -60,7 +60,7 @@ class JavaScript(Stack):
                     )
         return ""
 
-    def test(self, tree: Tree, command: str, coverage: bool) -> tuple[Ran, TestRun | None]:
+    def test(self, tree: Tree, command: str, coverage: bool) -> tuple[ProcessResult, TestRun | None]:
         folder = Path(tempfile.mkdtemp(dir=tree.scratch))
         ran = tree.run(command, _probing(tree, command, folder, coverage))
         run = probe.read(folder, tree.root.resolve(), ran.tail(1000))
@@ -72,7 +72,7 @@ class JavaScript(Stack):
         programs = {str(package.get("name")): single} if isinstance(single, str) else table(package, "bin")
         return {name: ("node", f"./{path}", "--help") for name, path in programs.items()}
 
-    def package(self, tree: Tree, command: str) -> tuple[Ran, list[Path]]:
+    def package(self, tree: Tree, command: str) -> tuple[ProcessResult, list[Path]]:
         folder = Path(tempfile.mkdtemp(dir=tree.scratch))
         ran = tree.run(command, {"npm_config_pack_destination": str(folder), "npm_config_cache": str(folder / "cache")})
         return ran, sorted(folder.glob("*.tgz"))

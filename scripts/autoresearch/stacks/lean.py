@@ -10,7 +10,7 @@ from pathlib import Path
 from autoresearch.stacks import sources
 from autoresearch.stacks.base import Plan, Stack, TestRun, Tree, read
 from autoresearch.stacks.reports import theorems
-from autoresearch.system.process import Ran
+from autoresearch.system.process import ProcessResult
 
 PROBE = Path(__file__).with_name("lean_probe.lean")
 LAKEFILES = ("lakefile.toml", "lakefile.lean")
@@ -53,7 +53,7 @@ class Lean(Stack):
     def leaks(self, tree: Path, checkout: Path, env: Mapping[str, str]) -> str:
         return sources.linked_to_checkout(tree, checkout, LAKEFILES)
 
-    def test(self, tree: Tree, command: str, coverage: bool) -> tuple[Ran, TestRun | None]:
+    def test(self, tree: Tree, command: str, coverage: bool) -> tuple[ProcessResult, TestRun | None]:
         ran, modules = tree.run(command), _modules(tree)
         if not modules:
             return ran, None if ran.ok else _unbuilt(ran)
@@ -67,7 +67,7 @@ class Lean(Stack):
         with report.open(encoding="utf-8") as lines:
             return ran, theorems.read(lines, lambda module: tree.read(modules[module]), tree.assumed)
 
-    def package(self, tree: Tree, command: str) -> tuple[Ran, list[Path]]:
+    def package(self, tree: Tree, command: str) -> tuple[ProcessResult, list[Path]]:
         ran = tree.run(command)
         files = (tree.root / ".lake/build/bin" / name for name in _programs(_lakefile(tree.root)))
         return ran, [file for file in files if file.name in command.split() and file.is_file()]
@@ -76,7 +76,7 @@ class Lean(Stack):
         return {} if path in LAKEFILES else sources.doc_comments(text, PUBLIC, ("/--",))
 
 
-def _unbuilt(ran: Ran) -> TestRun:
+def _unbuilt(ran: ProcessResult) -> TestRun:
     return TestRun(unloaded={"lake build": ""}, messages={"lake build": ran.tail(1000)})
 
 

@@ -78,7 +78,7 @@ class Python(Stack):
                 )
         return ""
 
-    def test(self, tree: Tree, command: str, coverage: bool) -> tuple[process.Ran, TestRun | None]:
+    def test(self, tree: Tree, command: str, coverage: bool) -> tuple[process.ProcessResult, TestRun | None]:
         probe = tree.scratch / "probe"
         probe.mkdir()
         shutil.copyfile(Path(__file__).with_name("python_probe.py"), probe / "sitecustomize.py")
@@ -138,7 +138,7 @@ class Python(Stack):
                 found[f"python -m {package}"] = (module, [project.PYTHON, "-m", package, "--help"])
         return {name: argv for name, (module, argv) in found.items() if _parses_arguments(tree, module, files)}
 
-    def package(self, tree: Tree, command: str) -> tuple[process.Ran, list[Path]]:
+    def package(self, tree: Tree, command: str) -> tuple[process.ProcessResult, list[Path]]:
         """A project may install a uv of its own, which cannot read the cache that the outer one filled at setup."""
         if command.startswith("uv "):
             outer = tree.env["PATH"].removeprefix(f"{tree.root / '.venv' / 'bin'}{os.pathsep}")

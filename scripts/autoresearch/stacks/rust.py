@@ -55,7 +55,7 @@ class Rust(Stack):
     def leaks(self, tree: Path, checkout: Path, env: Mapping[str, str]) -> str:
         return sources.linked_to_checkout(tree, checkout, ["Cargo.toml", ".cargo/config.toml"])
 
-    def test(self, tree: Tree, command: str, coverage: bool) -> tuple[process.Ran, TestRun | None]:
+    def test(self, tree: Tree, command: str, coverage: bool) -> tuple[process.ProcessResult, TestRun | None]:
         if not CARGO_TEST.search(command):
             return tree.run(command), None
         whole = CARGO_TEST.sub(r"\g<0> --no-fail-fast", QUIET_FLAGS.sub("", command))
@@ -77,7 +77,7 @@ class Rust(Stack):
                     programs[name] = (f"target/debug/{name}", "--help")
         return programs
 
-    def package(self, tree: Tree, command: str) -> tuple[process.Ran, list[Path]]:
+    def package(self, tree: Tree, command: str) -> tuple[process.ProcessResult, list[Path]]:
         ran = tree.run(re.sub(r"\bcargo build\b", r"\g<0> --message-format=json-render-diagnostics", command))
         built = (json.loads(line) for line in ran.stdout.lines() if line.startswith('{"reason":"compiler-artifact"'))
         # Cargo puts the workspace's own products beside `deps` and `build`, and everything else inside them.

@@ -105,5 +105,5 @@ def sandbox_problem() -> str:
     return "" if ran.ok else f'bubblewrap fails here ({_said(ran)}); allow user namespaces, or set "sandbox" to false'
 
 
-def _said(ran: process.Ran) -> str:
+def _said(ran: process.ProcessResult) -> str:
     return " ".join(ran.tail(300).split())

@@ -75,7 +75,7 @@ class Output:
 
 
 @dataclass(frozen=True)
-class Ran:
+class ProcessResult:
     code: int
     stdout: Output
     stderr: Output
@@ -94,7 +94,7 @@ class Ran:
 class Interrupted(Cancelled):
     """A cancelled program, with what it had printed by then."""
 
-    def __init__(self, ran: Ran) -> None:
+    def __init__(self, ran: ProcessResult) -> None:
         self.ran = ran
 
 
@@ -112,7 +112,7 @@ def run(
     interrupt_first: bool = False,
     cancellable: bool = True,
     enough: Callable[[Output], bool] | None = None,
-) -> Ran:
+) -> ProcessResult:
     """Run `argv`, then end whatever it left behind. A program that cannot start has code 127.
 
     `merge` sends stderr to stdout. `interrupt_first` gives it a SIGINT and a moment to report before it is ended.
@@ -130,7 +130,7 @@ def run(
         )  # fmt: skip
     except (FileNotFoundError, PermissionError, NotADirectoryError) as error:
         message = Output(f"{error.filename}: {error.strerror}")
-        return Ran(NOT_FOUND, message if merge else out, err if merge else message, 0.0)
+        return ProcessResult(NOT_FOUND, message if merge else out, err if merge else message, 0.0)
     # A blocking wait in a thread sees the exit at once; polling would blur short timings.
     waiter = threading.Thread(target=child.wait, daemon=True)
     waiter.start()
@@ -148,7 +148,7 @@ def run(
     finally:
         reaper.end(mark, child.pid)
         waiter.join()
-    ran = Ran(child.returncode, out, err, seconds, unfinished)
+    ran = ProcessResult(child.returncode, out, err, seconds, unfinished)
     if cancelled:
         raise Interrupted(ran)
     return ran

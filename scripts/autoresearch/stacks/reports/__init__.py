@@ -11,7 +11,7 @@ from autoresearch.stacks.base import TestRun
 from autoresearch.stacks.reports import cargo, gotest, pytest_text, tap, unittest_text
 from autoresearch.stacks.reports.findings import read_findings
 from autoresearch.stacks.reports.tally import plain_lines
-from autoresearch.system.process import Ran
+from autoresearch.system.process import ProcessResult
 
 __all__ = ["read_findings", "read_tests"]
 
@@ -19,7 +19,7 @@ __all__ = ["read_findings", "read_tests"]
 TEXT_FORMATS = (pytest_text, cargo, gotest, unittest_text, tap)
 
 
-def read_tests(ran: Ran, root: Path) -> TestRun | None:
+def read_tests(ran: ProcessResult, root: Path) -> TestRun | None:
     """The tests that an unknown command printed. The first sign decides: a runner speaks before its tests do."""
     for line in plain_lines(ran, root):
         for report in TEXT_FORMATS:

@@ -6,7 +6,7 @@ import re
 
 from autoresearch.stacks.base import Findings
 from autoresearch.stacks.reports.tally import plain_lines
-from autoresearch.system.process import Ran
+from autoresearch.system.process import ProcessResult
 
 SHOWN = 20
 ONE_LINE = re.compile(
@@ -23,7 +23,7 @@ CUT_SHORT = re.compile(
 GAVE_UP = re.compile(r"ruff failed$|Oops! Something went wrong|Found \d+ errors? .*\(errors prevented further checking")
 
 
-def read_findings(ran: Ran) -> Findings | None:
+def read_findings(ran: ProcessResult) -> Findings | None:
     """None when the output holds no finding, which leaves the exit code to decide."""
     count, shown, complete, title = 0, list[str](), not ran.timed_out, ""
     for line in plain_lines(ran):

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from autoresearch.stacks.base import PASSED, TestRun
-from autoresearch.system.process import Ran
+from autoresearch.system.process import ProcessResult
 
 COLOUR = re.compile(r"\x1b(?:\[[0-9;]*[A-Za-z]|\(B)")
 MAX_LINE = 4000  # no line of a report is longer; this bounds the time that a regex can take
@@ -17,7 +17,7 @@ MAX_MESSAGES = 200
 MAX_TESTS = 200_000  # past it a run counts as incomplete, so that a flood of lines cannot fill memory
 
 
-def plain_lines(ran: Ran, root: Path | None = None) -> Iterator[str]:
+def plain_lines(ran: ProcessResult, root: Path | None = None) -> Iterator[str]:
     """The output without colours, and with paths under `root` made relative so that ids are equal between trees."""
     prefix = f"{root}/"
     for line in ran.stdout.lines():

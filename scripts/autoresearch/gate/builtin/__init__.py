@@ -1,0 +1,1 @@
+"""The gates that `use_gate` offers, one module a kind."""

@@ -1,0 +1,147 @@
+"""Where and how the judge's commands run: prepared trees, a fixed environment, no network, here or on a cluster."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import time
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from autoresearch import stacks
+from autoresearch.errors import LabError, Outage, Unreadable
+from autoresearch.gate.launchers.launcher import Launcher
+from autoresearch.gate.result import last_words
+from autoresearch.lab import pins
+from autoresearch.lab.clone import Clone
+from autoresearch.lab.config import Config
+from autoresearch.lab.worktree import LITTER, WorkTree, literal
+from autoresearch.records import Job, Json
+from autoresearch.system import isolate, process
+from autoresearch.system.files import write_atomic
+from autoresearch.system.git import without_git
+from autoresearch.system.process import ProcessResult
+from autoresearch.system.turns import Turns
+
+SETUP_TIMEOUT = 3600
+_TOOL_CACHES = ("GOCACHE", "UV_CACHE_DIR", "npm_config_cache", "CCACHE_DIR")
+
+
+def _give_up(outage: Outage) -> None:
+    raise LabError(f"eval_launcher: {outage}; try again")
+
+
+class Evaluator:
+    """A run replaces `on_outage` to wait and try again, and `on_launch` to journal the call."""
+
+    def __init__(self, clone: Clone, config: Config, name: str) -> None:
+        self.clone, self.config, self.folder, self.name = clone, config, clone.folder, name
+        if config.sandbox and (problem := isolate.sandbox_problem()):
+            raise LabError(f"sandbox is on in .lab/config.json, but {problem}")
+        self.pins = pins.Pins(self.folder, config)
+        self.pins.copy_to(clone.cache / "judge" / name)
+        self.launcher = Launcher(config.eval_launcher, clone.cache) if config.eval_launcher else None
+        self.turns = Turns()  # a noisy measurement takes its turn alone
+        self.on_outage: Callable[[Outage], None] = _give_up
+        self.on_launch: Callable[[Json], object] = lambda call: None
+
+    def environment(self, tree: WorkTree) -> dict[str, str]:
+        """The user's, aimed at this tree. Git stops at the tree's edge even if its `.git` has gone."""
+        inherited = {name: value for name, value in without_git(os.environ).items() if name != "OLDPWD"}
+        env = stacks.environment(self.config.language, tree.path, self.folder.root, inherited)
+        return {**env, "PWD": str(tree.path), "GIT_CEILING_DIRECTORIES": str(tree.path.parent)}
+
+    def tree(self, name: str) -> WorkTree:
+        """A tree that keeps its build caches, and what its setup made, through a reset."""
+        tree = WorkTree(self.clone, name)
+        self._keep_caches(tree)
+        return tree
+
+    def _keep_caches(self, tree: WorkTree) -> Json:
+        """Returns the record of the tree's last setup."""
+        stamp = tree.own / "setup.json"
+        done: Json = json.loads(stamp.read_text()) if stamp.exists() else {"key": "", "made": []}
+        tree.kept = [*stacks.caches(self.config.language), *self.config.keep_paths, *done["made"]]
+        return done
+
+    def prepare(self, tree: WorkTree, commit: str) -> None:
+        """Reset the tree. Its setup runs once, and again when a lockfile changes."""
+        stamp, key, done = tree.own / "setup.json", self._setup_key(commit), self._keep_caches(tree)
+        tree.reset(commit)
+        if not key or (stamp.exists() and done["key"] == key):
+            return
+        write_atomic(stamp, json.dumps({**done, "key": ""}))
+        env = {
+            **self.environment(tree),
+            "AUTORESEARCH_LAB": str(self.folder.path),
+            "AUTORESEARCH_REPO": str(self.folder.root),
+        }
+        ran = process.run(process.shell(self.config.setup_cmd), tree.path, SETUP_TIMEOUT, env)
+        if not ran.ok:
+            raise Unreadable(f"setup_cmd failed: {last_words(ran)}")
+        new = (path for path in sorted(tree.untracked(folders=True)) if not path.endswith(LITTER))
+        made = [*done["made"], *map(literal, new)]
+        write_atomic(stamp, json.dumps({"key": key, "made": made}))
+        self._keep_caches(tree)
+        tree.reset(commit)
+
+    def needs_first_setup(self, tree: WorkTree) -> bool:
+        return bool(self.config.setup_cmd) and not (tree.own / "setup.json").exists()
+
+    def _setup_key(self, commit: str) -> str:
+        if not self.config.setup_cmd:
+            return ""
+        lockfiles = stacks.lockfiles(self.config.language)
+        locked = self.clone.git("ls-tree", commit, "--", *lockfiles) if lockfiles else ""
+        return pins.digest([self.config.setup_cmd, locked])
+
+    def eval_argv(self, tree: WorkTree) -> tuple[str, ...]:
+        """A script of the lab runs from the pinned copy, and a committed one from the tree, where it is frozen."""
+        script = Path(os.path.normpath(self.folder.root / self.config.eval_script))
+        if self.folder.path in script.parents:
+            script = self.pins.home / script.relative_to(self.folder.path)
+        elif self.folder.root in script.parents:
+            script = tree.path / script.relative_to(self.folder.root)
+        if script.suffix == ".py":
+            return (sys.executable, "-B", str(script))
+        return (str(script),) if os.access(script, os.X_OK) else ("/bin/sh", str(script))
+
+    def job(
+        self, tree: WorkTree, argv: Sequence[str], seed: int, extra: Mapping[str, str], holdout: bool = False
+    ) -> Job:
+        config, lab = self.config, self.folder.path
+        env = {
+            **self.environment(tree),
+            "AUTORESEARCH_LAB": str(lab),
+            "AUTORESEARCH_SEED": str(seed),
+            **extra,
+        }
+        if config.offline:  # then the model's code has no use for the account's credentials
+            env = {name: value for name, value in env.items() if not name.startswith(("ANTHROPIC_", "CLAUDE"))}
+        if config.sandbox:
+            hidden = [] if holdout or not (lab / "holdout").is_dir() else [lab / "holdout"]
+            scratch = tree.own / "cache"  # the home folder is read-only in there
+            scratch.mkdir(exist_ok=True)
+            env.update({name: str(scratch / name) for name in _TOOL_CACHES})
+            readable = [self.clone.cache, lab.parent]
+            argv = isolate.sandboxed(argv, tree.path, [tree.path, scratch], hidden, readable, not config.offline)
+        elif config.offline:
+            argv = isolate.offline(argv)
+        return Job(tuple(argv), str(tree.path), env, config.experiment_timeout_s)
+
+    def run(self, jobs: Sequence[Job]) -> list[ProcessResult]:
+        """In order, on one machine."""
+        if self.launcher is None:
+            return [process.run(job.argv, job.cwd, job.timeout, job.env) for job in jobs]
+        while True:
+            start, outcome = time.time(), "cancelled"
+            try:
+                results = self.launcher.run(jobs)
+                outcome = "ok"
+                return results
+            except Outage as outage:
+                outcome, lost = "outage", outage
+            finally:
+                self.on_launch({"kind": "launcher", "outcome": outcome, "seconds": round(time.time() - start, 3)})
+            self.on_outage(lost)

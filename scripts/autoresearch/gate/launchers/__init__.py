@@ -1,0 +1,1 @@
+"""Running the judge's commands on another machine, through Slurm or ssh."""

@@ -1,0 +1,1 @@
+"""Readers that find the number in what a metric command printed."""

@@ -1,0 +1,1 @@
+"""One experiment, from the builder's call to its row. Start at `pipeline.py`."""

@@ -1,0 +1,1 @@
+"""A whole run: its start, its scheduling, its recovery and its end. Start at `runner.py`."""

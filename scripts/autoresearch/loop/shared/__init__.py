@@ -1,0 +1,1 @@
+"""What the experiments of one run share: the budget, the modes, the waiting and the log."""
