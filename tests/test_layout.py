@@ -11,9 +11,11 @@ from autoresearch.stacks import MODULES as STACKS
 from support import ROOT
 
 PACKAGE = ROOT / "scripts" / "autoresearch"
-ORDER = ["__init__", "errors", "records", "system", "rules", "memory", "search", "stacks", "agent", "lab", "gate",
-         "views", "scaffold", "loop", "commands", "cli"]  # fmt: skip
-PURE = ("rules", "memory", "search")
+ORDER = [
+    "__init__", "errors", "ansi", "records", "system", "rules", "memory", "search", "stacks", "agent", "lab", "gate",
+    "views", "scaffold", "loop", "commands", "cli",
+]  # fmt: skip
+PURE = ("ansi", "rules", "memory", "search")
 IMPURE = ("autoresearch.system", "os.", "pathlib.Path", "time", "shutil", "socket", "tempfile", "datetime")
 
 
