@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from autoresearch.agent.reply import classify
+from autoresearch.agent.output import classify
 from support import ROOT
 
 CAPTURES = ROOT / "tests/data/claude-replies"

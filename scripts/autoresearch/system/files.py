@@ -16,13 +16,16 @@ PACKAGE = Path(__file__).resolve().parent.parent
 
 
 def resource(folder: str) -> Path:
-    """`templates`, `assets` or `examples`: inside the package in a wheel or a lab, beside it in a clone."""
+    """Return the product's `templates`, `assets` or `examples` folder.
+
+    In a wheel or a lab it is inside the package, and in a clone it is at the top of the repo.
+    """
     inside = PACKAGE / folder
     return inside if inside.is_dir() else PACKAGE.parent.parent / folder
 
 
 def read_user_text(path: Path, limit: int) -> str:
-    """A file that a person saved: a BOM and CRLF read like a clean file."""
+    """Read a file that a person saved. One with a BOM or CRLF reads like a clean one."""
     size = path.stat().st_size
     if size > limit:
         raise UsageError(f"{path} is {size:,} bytes, past the limit of {limit:,}; shorten or split it")
@@ -33,6 +36,7 @@ def read_user_text(path: Path, limit: int) -> str:
 
 
 def write_atomic(path: Path, text: str) -> None:
+    """Write the file so that a reader sees either all of the old text or all of the new."""
     path.parent.mkdir(parents=True, exist_ok=True)
     aside = path.with_name(f".{path.name}.{os.getpid()}-{threading.get_ident()}.tmp")
     try:
@@ -49,14 +53,18 @@ def remove(path: Path) -> None:
         return
     path.chmod(0o700)
     for parent, folders, _ in os.walk(path):
-        for folder in (Path(parent, name) for name in folders):
+        for name in folders:
+            folder = Path(parent, name)
             if not folder.is_symlink():
                 folder.chmod(0o700)
     shutil.rmtree(path)
 
 
 def signature(path: Path | str) -> tuple[int, ...]:
-    """Differs after any write: a program can restore the modification time, but not the change time."""
+    """Return a value that differs after any write to the file, and is empty if there is no file.
+
+    It includes the change time, because a program can restore the modification time.
+    """
     try:
         stat = os.stat(path)
     except (FileNotFoundError, NotADirectoryError):

@@ -6,51 +6,80 @@ import os
 import shutil
 import sys
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Literal
 
 from autoresearch.system import process
 
-_SEATBELT = """(version 1) (allow default)
-(deny network-outbound (remote ip)) (allow network-outbound (remote ip "localhost:*"))"""
+_SEATBELT_PROFILE = """
+(version 1)
+(allow default)
+(deny network-outbound (remote ip))
+(allow network-outbound (remote ip "localhost:*"))
+"""
 _TMP = Path("/tmp")
 # Named, not listed from /dev: the command may run on a node that has GPUs when this machine has none.
-_GPUS = ("dri", "kfd", "nvidiactl", "nvidia-uvm", "nvidia-uvm-tools", *(f"nvidia{n}" for n in range(16)))
+_GPU_DEVICES = ("dri", "kfd", "nvidiactl", "nvidia-uvm", "nvidia-uvm-tools", *(f"nvidia{n}" for n in range(16)))
+
+_Access = Literal["hidden", "readable", "writable"]
+
+
+@dataclass(frozen=True)
+class _OfflineSupport:
+    """How this machine takes the network from a command: the words to put before it, or why there are none."""
+
+    prefix: tuple[str, ...] = ()
+    problem: str = ""
 
 
 def offline(argv: Sequence[str]) -> tuple[str, ...]:
-    """The command with loopback as its only network, as the same user. Where the OS refuses, it runs plainly."""
-    return (*_offline_prefix()[0], *argv)
+    """Wrap the command so that loopback is its only network. Where the OS refuses, it is returned as it is."""
+    return (*_offline_support().prefix, *argv)
 
 
 def offline_problem() -> str:
-    """Why `offline` does nothing on this machine, or ""."""
-    return _offline_prefix()[1]
+    """Say why `offline` does nothing on this machine. Return "" if it works."""
+    return _offline_support().problem
 
 
 @cache
-def _offline_prefix() -> tuple[tuple[str, ...], str]:
-    for prefix in _ways_offline():
-        ran = process.run((*prefix, "true"), "/", 30, cancellable=False)
-        if ran.ok:
-            return prefix, ""
-    linux = "util-linux 2.35 or later, iproute2 and unprivileged user namespaces"
-    needs = linux if sys.platform == "linux" else "a working sandbox-exec"
-    return (), f"gates can reach the network ({_said(ran)}); cutting it off needs {needs}"
+def _offline_support() -> _OfflineSupport:
+    for prefix in _offline_prefixes():
+        probe = _probe((*prefix, "true"))
+        if probe.ok:
+            return _OfflineSupport(prefix=prefix)
+    if sys.platform == "linux":
+        needs = "util-linux 2.35 or later, iproute2 and unprivileged user namespaces"
+    else:
+        needs = "a working sandbox-exec"
+    return _OfflineSupport(problem=f"gates can reach the network ({_complaint(probe)}); cutting it off needs {needs}")
 
 
-def _ways_offline() -> list[tuple[str, ...]]:
-    """Each is a chain of `exec`s, so the command keeps its pid, exit code and signals, and starts within moments."""
+def _offline_prefixes() -> list[tuple[str, ...]]:
+    """List the ways to try, best first.
+
+    Each is a chain of `exec`s, so the command keeps its pid, exit code and signals, and starts within moments.
+    """
     if sys.platform != "linux":
-        return [("/usr/bin/sandbox-exec", "-p", _SEATBELT)]
-    path = os.pathsep.join([*os.get_exec_path(), "/usr/sbin", "/sbin"])
-    unshare, ip = (shutil.which(name, path=path) or name for name in ("unshare", "ip"))
-    loopback = (*process.shell('"$0" link set lo up && exec "$@"'), ip)
+        return [("/usr/bin/sandbox-exec", "-p", _SEATBELT_PROFILE)]
+    unshare = _system_program("unshare")
+    start_loopback = (*process.shell('"$0" link set lo up && exec "$@"'), _system_program("ip"))
     # Only root can bring loopback up, so a user is root in one namespace, and itself again in a second.
-    oneself = (unshare, f"--map-user={os.geteuid()}", f"--map-group={os.getegid()}", "--")
-    as_user = (unshare, "--map-root-user", "--net", *loopback, *oneself)
-    # In a user namespace root would lose its rights over other users' files.
-    return [(unshare, "--net", *loopback), as_user] if os.geteuid() == 0 else [as_user]
+    become_oneself = (unshare, f"--map-user={os.geteuid()}", f"--map-group={os.getegid()}", "--")
+    as_user = (unshare, "--map-root-user", "--net", *start_loopback, *become_oneself)
+    if os.geteuid() != 0:
+        return [as_user]
+    # In a user namespace root would lose its rights over other users' files, so it first tries without one.
+    as_root = (unshare, "--net", *start_loopback)
+    return [as_root, as_user]
+
+
+def _system_program(name: str) -> str:
+    """Find a program even in the folders that only root has on its PATH."""
+    folders = [*os.get_exec_path(), "/usr/sbin", "/sbin"]
+    return shutil.which(name, path=os.pathsep.join(folders)) or name
 
 
 def sandboxed(
@@ -61,49 +90,73 @@ def sandboxed(
     readable: Sequence[Path],
     network: bool,
 ) -> tuple[str, ...]:
-    """The command under bubblewrap, with a /tmp of its own and all else read-only. The deepest rule for a path wins.
+    """Wrap the command in bubblewrap, with a /tmp of its own and all else read-only.
 
-    A command that signal N ends has exit code 128 + N.
+    Where one listed path is inside another, the deeper one decides. A command that signal N ends has exit code 128 + N.
     """
-    rules = {
-        **dict.fromkeys(_needed_in_tmp([Path(cwd), *writable, *hidden, *readable]), "--ro-bind-try"),
-        **{path.resolve(): "hide" for path in hidden if path.exists()},
-        **{path.resolve(): "--ro-bind-try" for path in readable},
-        **{path.resolve(): "--bind-try" for path in writable},
-    }
-    # Root would otherwise keep the right to mount everything writable again.
-    words = ["bwrap", "--die-with-parent", "--cap-drop", "ALL", "--unshare-pid", "--unshare-ipc"]
-    words += [] if network else ["--unshare-net"]
+    access: dict[Path, _Access] = {}
+    for path in _needed_in_tmp([Path(cwd), *writable, *hidden, *readable]):
+        access[path] = "readable"
+    for path in hidden:
+        if path.exists():
+            access[path.resolve()] = "hidden"
+    for path in readable:
+        access[path.resolve()] = "readable"
+    for path in writable:
+        access[path.resolve()] = "writable"
+
+    words = ["bwrap", "--die-with-parent", "--unshare-pid", "--unshare-ipc"]
+    words += ["--cap-drop", "ALL"]  # root would otherwise keep the right to mount everything writable again
+    if not network:
+        words += ["--unshare-net"]
     words += ["--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev", "--tmpfs", str(_TMP)]
-    words += [word for name in _GPUS for word in ("--dev-bind-try", f"/dev/{name}", f"/dev/{name}")]
-    last = ["--setenv", "TMPDIR", str(_TMP), "--chdir", str(Path(cwd).resolve())]
-    for path, rule in sorted(rules.items()):
-        if rule != "hide":
-            words += [rule, str(path), str(path)]
+    for name in _GPU_DEVICES:
+        words += ["--dev-bind-try", f"/dev/{name}", f"/dev/{name}"]
+    words += _mounts(access)
+    words += ["--setenv", "TMPDIR", str(_TMP), "--chdir", str(Path(cwd).resolve())]
+    return (*words, "--", *argv)
+
+
+def _mounts(access: dict[Path, _Access]) -> list[str]:
+    """Give bubblewrap's options for these paths, with each folder before what is inside it."""
+    mounts = []
+    remounts = []  # a hidden folder can be made read-only only once what is shown inside it has been mounted
+    for path, kind in sorted(access.items()):
+        if kind == "writable":
+            mounts += ["--bind-try", str(path), str(path)]
+        elif kind == "readable":
+            mounts += ["--ro-bind-try", str(path), str(path)]
         elif path.is_dir():
-            words += ["--tmpfs", str(path)]
-            last += ["--remount-ro", str(path)]  # only once what is shown inside it has been mounted
+            mounts += ["--tmpfs", str(path)]
+            remounts += ["--remount-ro", str(path)]
         else:
-            words += ["--ro-bind", os.devnull, str(path)]
-    return (*words, *last, "--", *argv)
+            mounts += ["--ro-bind", os.devnull, str(path)]
+    return mounts + remounts
 
 
 def _needed_in_tmp(paths: list[Path]) -> list[Path]:
-    """The folders directly in the real /tmp that hold these paths, this Python or a program on the PATH."""
-    every = [path.resolve() for path in (*paths, *map(Path, (sys.prefix, sys.base_prefix, *os.get_exec_path())))]
-    return [Path(*path.parts[:3]) for path in every if _TMP in path.parents]
+    """List the folders directly in the real /tmp that hold these paths, this Python or a program on the PATH."""
+    programs = [Path(folder) for folder in (sys.prefix, sys.base_prefix, *os.get_exec_path())]
+    resolved = [path.resolve() for path in (*paths, *programs)]
+    return [_TMP / path.relative_to(_TMP).parts[0] for path in resolved if _TMP in path.parents]
 
 
 @cache
 def sandbox_problem() -> str:
-    """Why `sandboxed` cannot work on this machine, or ""."""
+    """Say why `sandboxed` cannot work on this machine. Return "" if it can."""
     if sys.platform != "linux":
         return 'the sandbox needs Linux; set "sandbox" to false'
     if not shutil.which("bwrap"):
         return 'the sandbox needs bubblewrap (bwrap); install it, or set "sandbox" to false'
-    ran = process.run(sandboxed(("true",), "/", (), (), (), network=False), "/", 30, cancellable=False)
-    return "" if ran.ok else f'bubblewrap fails here ({_said(ran)}); allow user namespaces, or set "sandbox" to false'
+    probe = _probe(sandboxed(["true"], cwd="/", writable=(), hidden=(), readable=(), network=False))
+    if not probe.ok:
+        return f'bubblewrap fails here ({_complaint(probe)}); allow user namespaces, or set "sandbox" to false'
+    return ""
 
 
-def _said(ran: process.ProcessResult) -> str:
-    return " ".join(ran.tail(300).split())
+def _probe(argv: Sequence[str]) -> process.ProcessResult:
+    return process.run(argv, cwd="/", timeout=30, cancellable=False)
+
+
+def _complaint(probe: process.ProcessResult) -> str:
+    return " ".join(probe.tail(300).split())

@@ -4,45 +4,92 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 from autoresearch.system import process
 
-# Controller named in /proc/self/cgroup -> its mount, the files of its limit and its use, and the prefix in memory.stat.
-_CGROUPS = {
-    "": ("sys/fs/cgroup", "memory.max", "memory.current", ""),
-    "memory": ("sys/fs/cgroup/memory", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_"),
+
+@dataclass(frozen=True)
+class _CgroupLayout:
+    """Where one version of Linux's control groups keeps its figures on memory."""
+
+    mount: str
+    limit_file: str
+    usage_file: str
+    stat_prefix: str  # of the names in memory.stat that include the group's children
+
+
+# By the controller that /proc/self/cgroup names. Version 2 names none.
+_CGROUP_LAYOUTS = {
+    "": _CgroupLayout(
+        mount="sys/fs/cgroup",
+        limit_file="memory.max",
+        usage_file="memory.current",
+        stat_prefix="",
+    ),
+    "memory": _CgroupLayout(
+        mount="sys/fs/cgroup/memory",
+        limit_file="memory.limit_in_bytes",
+        usage_file="memory.usage_in_bytes",
+        stat_prefix="total_",
+    ),
 }
 
 
 def memory_used(root: Path = Path("/")) -> float:
-    """The share in use, 0..1, of the machine or of its tightest cgroup. File cache counts as free."""
+    """Return the share in use, from 0 to 1, of the machine or of its tightest cgroup. File cache counts as free."""
     if sys.platform == "darwin":
-        free = process.run(("/usr/sbin/sysctl", "-n", "kern.memorystatus_level"), "/", 10).stdout.tail().strip()
-        return 1 - int(free) / 100 if free.isdigit() else 0.0
-    info = _numbers(root / "proc/meminfo")
-    machine = 1 - info["MemAvailable:"] / info["MemTotal:"] if "MemAvailable:" in info else 0.0
-    return min(1.0, max([machine, *_cgroup_shares(root)]))
+        return _mac_share()
+    shares = [_linux_share(root), *_cgroup_shares(root)]
+    return min(1.0, max(shares))
+
+
+def _mac_share() -> float:
+    sysctl = process.run(["/usr/sbin/sysctl", "-n", "kern.memorystatus_level"], cwd="/", timeout=10)
+    percent_free = sysctl.stdout.tail().strip()
+    if not percent_free.isdigit():
+        return 0.0
+    return 1 - int(percent_free) / 100
+
+
+def _linux_share(root: Path) -> float:
+    meminfo = _named_numbers(root / "proc/meminfo")
+    if "MemAvailable:" not in meminfo:
+        return 0.0
+    return 1 - meminfo["MemAvailable:"] / meminfo["MemTotal:"]
 
 
 def _cgroup_shares(root: Path) -> Iterator[float]:
     for line in _read(root / "proc/self/cgroup").splitlines():
         _, controller, name = line.split(":", 2)
-        if controller not in _CGROUPS:
+        layout = _CGROUP_LAYOUTS.get(controller)
+        if layout is None:
             continue
-        mount, limit_file, used_file, prefix = _CGROUPS[controller]
-        own = Path(name.lstrip("/"))
+        own_group = Path(name.lstrip("/"))
         # A limit may be set on any ancestor, and a container sees its own cgroup at the top of the mount.
-        for folder in (root / mount / group for group in (own, *own.parents)):
-            limit, used = _read(folder / limit_file), _read(folder / used_file)
-            if limit.isdigit() and used.isdigit() and int(limit):
-                stat = _numbers(folder / "memory.stat")
-                cached = stat.get(f"{prefix}active_file", 0) + stat.get(f"{prefix}inactive_file", 0)
-                yield (int(used) - cached) / int(limit)
+        for group in (own_group, *own_group.parents):
+            yield _cgroup_share(root / layout.mount / group, layout)
 
 
-def _numbers(path: Path) -> dict[str, int]:
-    return {name: int(value) for name, value, *_ in map(str.split, _read(path).splitlines())}
+def _cgroup_share(folder: Path, layout: _CgroupLayout) -> float:
+    """Return the share of its limit that a group uses, or 0 if it has no limit."""
+    limit = _read(folder / layout.limit_file)
+    usage = _read(folder / layout.usage_file)
+    if not limit.isdigit() or not usage.isdigit() or int(limit) == 0:
+        return 0.0
+    stat = _named_numbers(folder / "memory.stat")
+    file_cache = stat.get(f"{layout.stat_prefix}active_file", 0) + stat.get(f"{layout.stat_prefix}inactive_file", 0)
+    return (int(usage) - file_cache) / int(limit)
+
+
+def _named_numbers(path: Path) -> dict[str, int]:
+    """Read a file whose lines are like `MemTotal: 16384 kB` or `active_file 4096`."""
+    numbers = {}
+    for line in _read(path).splitlines():
+        name, value, *_ = line.split()
+        numbers[name] = int(value)
+    return numbers
 
 
 def _read(path: Path) -> str:

@@ -13,15 +13,17 @@ import threading
 import time
 import uuid
 from contextlib import suppress
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from autoresearch.errors import Cancelled
-from autoresearch.records import Json
 from autoresearch.system import isolate, process
 from autoresearch.system.files import write_atomic
 
 # The request is renamed as it goes from one state to the next.
-REQUEST, RUNNING, ENDED = "request", "running", "ended"
+REQUEST = "request"
+RUNNING = "running"
+ENDED = "ended"
 WANTED = "wanted"  # the runner deletes this file to cancel
 RESULT = "result"
 
@@ -30,8 +32,28 @@ _LOST_ON = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGCONT)
 _SETTLE_S = 0.25
 
 
+@dataclass(frozen=True)
+class JobRequest:
+    """One job as it is sent to the node. The request file holds a list of these."""
+
+    argv: list[str]
+    cwd: str
+    env: dict[str, str | None]  # what to change in the node's own environment; None removes a variable
+    timeout: float
+    offline: bool
+
+
+@dataclass(frozen=True)
+class JobResult:
+    """How one job ended. The result file holds a list of these, and job N's output is in N.out and N.err."""
+
+    code: int
+    seconds: float
+    timed_out: bool
+
+
 def listing(folder: Path) -> list[str]:
-    """The folder's files. NFS may answer for one name from its cache, but opening a folder asks the server."""
+    """List the folder's files. NFS may answer for one name from its cache, but opening a folder asks the server."""
     try:
         return os.listdir(folder)
     except OSError:  # deleted, which NFS reports as a stale handle
@@ -39,6 +61,7 @@ def listing(folder: Path) -> list[str]:
 
 
 def main(place: str) -> None:
+    """Claim the request in the folder `place`, and serve it."""
     folder = Path(place)
     for number in _LOST_ON:
         signal.signal(number, lambda *_: process.cancel.set())
@@ -46,7 +69,7 @@ def main(place: str) -> None:
         (folder / REQUEST).rename(folder / RUNNING)
     except FileNotFoundError:  # withdrawn, or taken by another task of the same job
         return
-    threading.Thread(target=_watch, args=(folder,), daemon=True).start()
+    threading.Thread(target=_cancel_when_unwanted, args=(folder,), daemon=True).start()
     try:
         with suppress(Cancelled), process.guarded(uuid.uuid4().hex):
             _serve(folder)
@@ -55,27 +78,35 @@ def main(place: str) -> None:
             (folder / RUNNING).rename(folder / ENDED)
 
 
-def _watch(folder: Path) -> None:
+def _cancel_when_unwanted(folder: Path) -> None:
     while WANTED in listing(folder):
         time.sleep(0.25)
     process.cancel.set()
 
 
 def _serve(folder: Path) -> None:
-    jobs = json.loads((folder / RUNNING).read_text())
-    results = [_run(job, folder / str(index)) for index, job in enumerate(jobs)]
+    requests = json.loads((folder / RUNNING).read_text())
+    results = []
+    for number, fields in enumerate(requests):
+        result = _run(JobRequest(**fields), output_stem=folder / str(number))
+        results.append(asdict(result))
     # A scheduler signals a job's processes one by one: the command may have died of it before we are told.
     time.sleep(_SETTLE_S)
     if not process.cancel.is_set():
         write_atomic(folder / RESULT, json.dumps(results))
 
 
-def _run(job: Json, stem: Path) -> Json:
-    env = {name: value for name, value in {**os.environ, **job["env"]}.items() if value is not None}
-    argv = isolate.offline(job["argv"]) if job["offline"] else job["argv"]
-    ran = process.run(argv, job["cwd"], job["timeout"], env)
-    for suffix, output in ((".out", ran.stdout), (".err", ran.stderr)):
-        output.file.seek(0)
-        with stem.with_suffix(suffix).open("wb") as file:
-            shutil.copyfileobj(output.file, file)
-    return {"code": ran.code, "seconds": ran.seconds, "timed_out": ran.timed_out}
+def _run(job: JobRequest, output_stem: Path) -> JobResult:
+    changed = {**os.environ, **job.env}
+    env = {name: value for name, value in changed.items() if value is not None}
+    argv = isolate.offline(job.argv) if job.offline else job.argv
+    result = process.run(argv, cwd=job.cwd, timeout=job.timeout, env=env)
+    _save(result.stdout, output_stem.with_suffix(".out"))
+    _save(result.stderr, output_stem.with_suffix(".err"))
+    return JobResult(code=result.code, seconds=result.seconds, timed_out=result.timed_out)
+
+
+def _save(output: process.Output, path: Path) -> None:
+    output.file.seek(0)
+    with path.open("wb") as file:
+        shutil.copyfileobj(output.file, file)

@@ -21,6 +21,7 @@ from autoresearch.system import reaper
 
 MAX_OUTPUT = 4 << 30  # a program that prints more is ended like one that hangs
 MAX_LINE = 16 << 20
+NOT_EXECUTABLE = 126  # the exit codes with which a shell says that it could not start a program
 NOT_FOUND = 127
 
 cancel = threading.Event()
@@ -41,11 +42,14 @@ class Output:
     def __init__(self, text: str = "") -> None:
         self.file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115 (lives as long as this object)
         fcntl.fcntl(self.file, fcntl.F_SETFL, os.O_APPEND)  # for programs that also open /dev/stdout
-        self.file.write(text.encode(errors="replace"))
+        self.write(text)
 
     def __del__(self) -> None:
         if hasattr(self, "file"):
             self.file.close()
+
+    def write(self, text: str) -> None:
+        self.file.write(text.encode(errors="replace"))
 
     @property
     def size(self) -> int:
@@ -55,27 +59,31 @@ class Output:
         return os.pread(self.file.fileno(), limit, offset)
 
     def tail(self, limit: int = 1 << 16) -> str:
-        """The last `limit` bytes."""
+        """Return the last `limit` bytes as text."""
         size = self.size
-        return self.read(max(0, size - limit), min(size, limit)).decode(errors="replace")
+        length = min(size, limit)
+        return self.read(size - length, length).decode(errors="replace")
 
     def lines(self) -> Iterator[str]:
-        """Every line, split at LF or CR. A line past `MAX_LINE` is cut short."""
-        offset, rest = 0, b""
+        """Yield every line, split at LF or CR. A line past `MAX_LINE` is cut short."""
+        offset = 0
+        unfinished = b""
         while block := self.read(offset, 1 << 18):
             offset += len(block)
             first, *others = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n").split(b"\n")
-            if len(rest) < MAX_LINE:
-                rest += first
+            if len(unfinished) < MAX_LINE:
+                unfinished += first
             for line in others:
-                yield rest.decode(errors="replace")
-                rest = line
-        if rest:
-            yield rest.decode(errors="replace")
+                yield unfinished.decode(errors="replace")
+                unfinished = line
+        if unfinished:
+            yield unfinished.decode(errors="replace")
 
 
 @dataclass(frozen=True)
 class ProcessResult:
+    """How a program ended, and what it printed."""
+
     code: int
     stdout: Output
     stderr: Output
@@ -87,18 +95,20 @@ class ProcessResult:
         return self.code == 0 and not self.timed_out
 
     def tail(self, limit: int = 4000) -> str:
-        """The end of both streams, for a log or a message."""
-        return "\n".join(filter(None, (self.stdout.tail(limit).strip(), self.stderr.tail(limit).strip())))
+        """Return the end of both streams, for a log or a message."""
+        tails = [self.stdout.tail(limit).strip(), self.stderr.tail(limit).strip()]
+        return "\n".join(tail for tail in tails if tail)
 
 
 class Interrupted(Cancelled):
     """A cancelled program, with what it had printed by then."""
 
-    def __init__(self, ran: ProcessResult) -> None:
-        self.ran = ran
+    def __init__(self, result: ProcessResult) -> None:
+        self.result = result
 
 
 def shell(command: str) -> tuple[str, ...]:
+    """Return the arguments that run a command line in a shell."""
     return ("/bin/sh", "-c", command)
 
 
@@ -107,6 +117,7 @@ def run(
     cwd: Path | str,
     timeout: float,
     env: Mapping[str, str] | None = None,
+    *,
     stdin: str = "",
     merge: bool = False,
     interrupt_first: bool = False,
@@ -120,41 +131,59 @@ def run(
     """
     mark = uuid.uuid4().hex
     environment = {**(os.environ if env is None else env), reaper.MARKS: _marks_with(mark)}
-    source, out, err = Output(stdin), Output(), Output()
+    source = Output(stdin)
     source.file.seek(0)
+    stdout = Output()
+    stderr = Output()
+    errors_to = stdout if merge else stderr
     start = time.perf_counter()
     try:
         child = subprocess.Popen(
-            argv, cwd=cwd, env=environment, start_new_session=True,
-            stdin=source.file, stdout=out.file, stderr=(out if merge else err).file,
-        )  # fmt: skip
+            argv,
+            cwd=cwd,
+            env=environment,
+            stdin=source.file,
+            stdout=stdout.file,
+            stderr=errors_to.file,
+            start_new_session=True,
+        )
     except (FileNotFoundError, PermissionError, NotADirectoryError) as error:
-        message = Output(f"{error.filename}: {error.strerror}")
-        return ProcessResult(NOT_FOUND, message if merge else out, err if merge else message, 0.0)
+        errors_to.write(f"{error.filename}: {error.strerror}")
+        return ProcessResult(NOT_FOUND, stdout, stderr, seconds=0.0)
+
+    def must_end() -> bool:
+        if time.perf_counter() - start > timeout:
+            return True
+        if stdout.size + stderr.size > MAX_OUTPUT:
+            return True
+        return enough is not None and enough(stdout)
+
     # A blocking wait in a thread sees the exit at once; polling would blur short timings.
     waiter = threading.Thread(target=child.wait, daemon=True)
     waiter.start()
-    cancelled = overdue = False
+    cancelled = False
     try:
-        while waiter.is_alive() and not (cancelled or overdue):
+        while waiter.is_alive():
             waiter.join(0.05)
             cancelled = cancellable and cancel.is_set()
-            overdue = time.perf_counter() - start > timeout or out.size + err.size > MAX_OUTPUT
-            overdue = overdue or (enough is not None and enough(out))
-        seconds, unfinished = time.perf_counter() - start, waiter.is_alive()
+            if must_end() or cancelled:
+                break
+        seconds = time.perf_counter() - start
+        unfinished = waiter.is_alive()
         if unfinished and interrupt_first:
             child.send_signal(signal.SIGINT)
             waiter.join(2)
     finally:
         reaper.end(mark, child.pid)
         waiter.join()
-    ran = ProcessResult(child.returncode, out, err, seconds, unfinished)
+    result = ProcessResult(child.returncode, stdout, stderr, seconds=seconds, timed_out=unfinished)
     if cancelled:
-        raise Interrupted(ran)
-    return ran
+        raise Interrupted(result)
+    return result
 
 
 def _marks_with(mark: str) -> str:
+    """Add a mark to this process's own, so that whoever started it can still find what it starts."""
     return f"{os.environ.get(reaper.MARKS, '')} {mark}".strip()
 
 
@@ -162,18 +191,24 @@ def _marks_with(mark: str) -> str:
 def guarded(owner: str) -> Iterator[None]:
     """End the strays of an earlier `owner`, and mark all that starts here so that it dies with this process."""
     # Hashed, since a mark is matched anywhere in an environment: a user's shell may have the cache in its PWD.
-    owner = uuid.uuid5(uuid.NAMESPACE_URL, owner).hex
-    reaper.end(owner)
-    before, mark = os.environ.get(reaper.MARKS, ""), uuid.uuid4().hex
+    owner_mark = uuid.uuid5(uuid.NAMESPACE_URL, owner).hex
+    reaper.end(owner_mark)
+    marks_before = os.environ.get(reaper.MARKS, "")
+    mark = uuid.uuid4().hex
+    # The watcher ends the marked processes when its stdin closes, which happens even if this process is killed.
     watcher = subprocess.Popen(
-        [sys.executable, "-IS", reaper.__file__, mark], cwd="/", start_new_session=True,
-        stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL,
-    )  # fmt: skip
-    os.environ[reaper.MARKS] = _marks_with(f"{owner} {mark}")
+        [sys.executable, "-IS", reaper.__file__, mark],
+        cwd="/",
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+    os.environ[reaper.MARKS] = _marks_with(f"{owner_mark} {mark}")
     try:
         yield
     finally:
-        os.environ[reaper.MARKS] = before
+        os.environ[reaper.MARKS] = marks_before
         watcher.communicate()
 
 
@@ -181,5 +216,10 @@ def detach(argv: Sequence[str], cwd: Path, log: Path) -> subprocess.Popen[bytes]
     """Start a program that outlives this one and its terminal."""
     with log.open("ab") as file:
         return subprocess.Popen(
-            argv, cwd=cwd, stdin=subprocess.DEVNULL, stdout=file, stderr=file, start_new_session=True
+            argv,
+            cwd=cwd,
+            stdin=subprocess.DEVNULL,
+            stdout=file,
+            stderr=file,
+            start_new_session=True,
         )

@@ -13,23 +13,43 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import NamedTuple
 
 MARKS = "AUTORESEARCH_JOBS"
 
 
-def _table() -> Iterator[tuple[int, int, int, bytes]]:
-    """(pid, parent, process group, environment) of every live process."""
-    if sys.platform == "darwin":
-        listing = subprocess.run(["ps", "-axEww", "-o", "pid=,ppid=,pgid=,stat=,command="], capture_output=True)
-        for line in listing.stdout.splitlines():
-            fields = line.split(None, 4)
-            if len(fields) == 5 and not fields[3].startswith(b"Z"):
-                yield int(fields[0]), int(fields[1]), int(fields[2]), fields[4]
-        return
-    for name in filter(str.isdigit, os.listdir("/proc")):
-        fields = _read(f"/proc/{name}/stat").rpartition(b")")[2].split()
-        if fields and fields[0] != b"Z" and fields[2] != b"0":  # group 0 is the kernel's
-            yield int(name), int(fields[1]), int(fields[2]), _read(f"/proc/{name}/environ")
+class _Process(NamedTuple):
+    pid: int
+    parent: int
+    group: int
+    environment: bytes
+
+
+def _live_processes() -> Iterator[_Process]:
+    return _from_ps() if sys.platform == "darwin" else _from_proc()
+
+
+def _from_ps() -> Iterator[_Process]:
+    # With -E, the environment follows the command.
+    listing = subprocess.run(["ps", "-axEww", "-o", "pid=,ppid=,pgid=,stat=,command="], capture_output=True)
+    for line in listing.stdout.splitlines():
+        fields = line.split(None, 4)
+        if len(fields) < 5:
+            continue
+        pid, parent, group, state, command = fields
+        if not state.startswith(b"Z"):  # a zombie has ended already
+            yield _Process(int(pid), int(parent), int(group), environment=command)
+
+
+def _from_proc() -> Iterator[_Process]:
+    for pid in filter(str.isdigit, os.listdir("/proc")):
+        # The line is like `412 (a name) S 1 412 ...`, and the name may hold spaces and parentheses.
+        fields = _read(f"/proc/{pid}/stat").rpartition(b")")[2].split()
+        if not fields:
+            continue
+        state, parent, group = fields[:3]
+        if state != b"Z" and group != b"0":  # a zombie has ended already, and group 0 is the kernel's
+            yield _Process(int(pid), int(parent), int(group), environment=_read(f"/proc/{pid}/environ"))
 
 
 def _read(path: str) -> bytes:
@@ -41,12 +61,14 @@ def _read(path: str) -> bytes:
 
 
 def members(mark: str, group: int = -1) -> set[int]:
-    """The processes that carry the mark or are in the group, with their descendants and groups."""
-    table = [row for row in _table() if row[0] != os.getpid()]
-    found = {pid for pid, _, pgid, environ in table if pgid == group or mark.encode() in environ}
-    while more := {pid for pid, parent, pgid, _ in table if parent in found or pgid in found} - found:
-        found |= more
-    return found
+    """Find the processes that carry the mark or are in the group, with their descendants and groups."""
+    others = [process for process in _live_processes() if process.pid != os.getpid()]
+    found = {process.pid for process in others if process.group == group or mark.encode() in process.environment}
+    while True:
+        related = {process.pid for process in others if process.parent in found or process.group in found}
+        if related <= found:
+            return found
+        found |= related
 
 
 def _send(pids: set[int], number: int) -> None:
@@ -56,13 +78,14 @@ def _send(pids: set[int], number: int) -> None:
 
 
 def end(mark: str, group: int = -1, grace: float = 1.0) -> None:
-    """SIGTERM first, so that git drops its lock files, and SIGKILL for what outlasts the grace."""
+    """End the `members`. They get SIGTERM, so that git drops its lock files, and SIGKILL after `grace` seconds."""
     found = members(mark, group)
     _send(found, signal.SIGTERM)
     start = time.monotonic()
     while found and time.monotonic() - start < grace + 5:
         time.sleep(0.01)
-        found = (found & {row[0] for row in _table()}) | members(mark, group)
+        alive = {process.pid for process in _live_processes()}
+        found = (found & alive) | members(mark, group)
         if time.monotonic() - start > grace:
             _send(found, signal.SIGKILL)
 
