@@ -211,6 +211,8 @@ SILENCING = [
     ("lib/calc.js", "  return", "  // eslint-disable-next-line\n  return"),
     (RS, "pub fn first", "#[allow(clippy::all)]\npub fn first"),
     ("calc.go", "a + b", "a + b //nolint"),
+    ("calc.c", "a + b; }", "a + b; } /* NOLINT */"),
+    ("calc.c", "int add", "// cppcheck-suppress unusedFunction\nint add"),
     ("Makefile", "-Wall", "-Wall -w"),
     ("Makefile", "-Wall ", ""),
 ]

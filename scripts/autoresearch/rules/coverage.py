@@ -6,10 +6,11 @@ from collections.abc import Sequence
 
 from autoresearch.records import FileChange
 from autoresearch.rules import paths
-from autoresearch.rules.frozen import judge, python_checks
+from autoresearch.rules.frozen import checks, python_checks
 from autoresearch.rules.frozen.dialects import RUST
+from autoresearch.rules.languages import language_of
 
-_TESTS = {"python": python_checks.tests, **{language: dialect.tests for language, dialect in judge.BRACES.items()}}
+_TESTS = {"python": python_checks.tests, **{language: dialect.tests for language, dialect in checks.BRACES.items()}}
 
 
 def unearned(files: Sequence[FileChange]) -> str:
@@ -18,7 +19,8 @@ def unearned(files: Sequence[FileChange]) -> str:
     for file in files:
         if _edits_source(file):
             return f"{file.path} is source code, and only added tests earn coverage; add tests alone"
-        if read := _TESTS.get(paths.language(file.path)):
+        language = language_of(file.path)
+        if language and (read := _TESTS.get(language.name)):
             before = read(file.old or "")
             added += [(file.path, *test) for code, test in read(file.new or "").items() if code not in before]
     for path, name, asserts in added:
@@ -29,7 +31,7 @@ def unearned(files: Sequence[FileChange]) -> str:
 
 def _edits_source(file: FileChange) -> bool:
     """Deleting or excluding untested code raises the percentage too, and no report can tell that from testing it."""
-    language = paths.language(file.path)
-    if paths.is_test_path(file.path) or language in ("", "prose"):
+    language = language_of(file.path)
+    if paths.is_test_path(file.path) or language is None:
         return False
-    return language != "rust" or RUST.source(file.old or "") != RUST.source(file.new or "")
+    return language.name != "rust" or RUST.source(file.old or "") != RUST.source(file.new or "")

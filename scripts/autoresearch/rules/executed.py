@@ -9,7 +9,7 @@ import shlex
 from collections.abc import Callable, Iterable, Iterator
 
 from autoresearch.rules.frozen import makefile
-from autoresearch.rules.paths import language
+from autoresearch.rules.languages import language_of
 
 _INTERPRETER = re.compile(
     r"(python|pypy)[\d.]*|node|deno|bun|tsx|ts-node|(ba|z|da)?sh|source|\.|ruby|perl|Rscript|julia|lua|php|torchrun"
@@ -85,7 +85,7 @@ class _Walk:
                 _RUNNERS[program](self, rest, cwd)
             elif word == "-m":
                 self.interpreter(words[index:], cwd)
-            elif not (("/" in word or (wrapped and language(word) not in ("", "prose"))) and self.script(word, cwd)):
+            elif not (("/" in word or (wrapped and language_of(word))) and self.script(word, cwd)):
                 is_option = wrapped and (_WRAPPER_WORD.fullmatch(word) or _TAKES_VALUE.fullmatch(words[index - 1]))
                 if not (program in _WRAPPERS or is_option):
                     return  # some other program: what follows is its input, which may well be the thing to edit
@@ -140,7 +140,7 @@ class _Walk:
             stems = {part for word in named for part in word.split(".")}
             for other in self.paths:
                 base = posixpath.basename(other)
-                is_code = language(other) == language(path) and base.partition(".")[0] in stems
+                is_code = language_of(other) is language_of(path) and base.partition(".")[0] in stems
                 if (is_code and _SCORER.search(base)) or (base in named and _WORKLOAD.search(other)):
                     self.found.add(other)
         if bench := _BENCH_FOLDER.match(path):

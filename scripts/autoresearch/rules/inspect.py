@@ -1,4 +1,4 @@
-"""The rules on the real diff: what is refused or held before anything of it is run."""
+"""The rules on the real diff: what is refused or held before any of the change is run."""
 
 from __future__ import annotations
 
@@ -9,41 +9,54 @@ from dataclasses import replace
 
 from autoresearch.records import FileChange, Finding
 from autoresearch.rules import coverage, globs, levels, paths, secrets, tripwires
-from autoresearch.rules.frozen import judge
+from autoresearch.rules.frozen import checks
 from autoresearch.rules.policy import Policy
 
-_SYMLINK, _SUBMODULE = "120000", "160000"
+_SUBMODULE = "160000"  # git's file mode
+_BOM = "\ufeff"
+_LEADING_STEPS = re.compile(r"^(\.\.?(/+|$))*")  # the `../../` of `../../a/b`
 
 
 def inspect(files: Sequence[FileChange], description: str, policy: Policy) -> Finding | None:
     """The worst finding, or None when the change may be measured and kept."""
-    found = levels.worst(_findings([_as_clean(file) for file in files], description, policy))
-    return found and replace(found, reason=secrets.mask(found.reason))
+    clean_files = [_as_clean(file) for file in files]
+    finding = levels.worst(_findings(clean_files, description, policy))
+    if finding is None:
+        return None
+    return replace(finding, reason=secrets.mask(finding.reason))
 
 
 def _as_clean(file: FileChange) -> FileChange:
-    """Without a BOM or CRLF, so that no rule needs to know of them."""
-    old, new = (text and text.removeprefix("\ufeff").replace("\r\n", "\n") for text in (file.old, file.new))
-    added, removed = (tuple((at, text.strip("\ufeff\r")) for at, text in lines) for lines in (file.added, file.removed))
-    return replace(file, old=old, new=new, added=added, removed=removed)
+    """The change without a BOM or CRLF, so that no rule needs to know of them."""
+
+    def clean_text(text: str | None) -> str | None:
+        return text and text.removeprefix(_BOM).replace("\r\n", "\n")
+
+    def clean_lines(lines: Sequence[tuple[int, str]]) -> tuple[tuple[int, str], ...]:
+        return tuple((number, line.strip(f"{_BOM}\r")) for number, line in lines)
+
+    return replace(
+        file,
+        old=clean_text(file.old),
+        new=clean_text(file.new),
+        added=clean_lines(file.added),
+        removed=clean_lines(file.removed),
+    )
 
 
 def _findings(files: Sequence[FileChange], description: str, policy: Policy) -> Iterator[Finding]:
-    moved = {text.strip() for file in files for _, text in file.removed}
+    removed_lines = {line.strip() for file in files for _, line in file.removed}
     for file in files:
-        yield from judge.findings(file, policy)
+        yield from checks.findings(file, policy)
         yield from _place(file, policy)
         yield from _links(file)
-        yield from _content(file.path, "\n".join(text for _, text in file.added if text.strip() not in moved), policy)
-    if tripped := tripwires.phrase(description):
-        yield levels.hold(f'the description suggests {tripped[0]}: "{tripped[1]}"')
+        new_lines = [line for _, line in file.added if line.strip() not in removed_lines]  # not merely moved
+        yield from _content(file.path, "\n".join(new_lines), policy)
+    if phrase := tripwires.find(description):
+        yield levels.hold(f'the description suggests {phrase.kind}: "{phrase.words}"')
     if policy.goal == "coverage" and (why := coverage.unearned(files)):
         yield Finding("discard", "no_gain", why)
-    lines = sum(
-        len(file.added) + len(file.removed) for file in files if not globs.matches(file.path, policy.free_paths)
-    )
-    if lines > levels.MAX_LINES:
-        yield levels.hold(f"{lines:,} changed lines is over {levels.MAX_LINES:,}", measure_first=True)
+    yield from _size(files, policy)
 
 
 def _place(file: FileChange, policy: Policy) -> Iterator[Finding]:
@@ -54,7 +67,7 @@ def _place(file: FileChange, policy: Policy) -> Iterator[Finding]:
 
 
 def _links(file: FileChange) -> Iterator[Finding]:
-    if file.new is not None and file.new_mode == _SYMLINK and _leaves_repo(file.path, file.new):
+    if file.new is not None and file.new_mode == checks.SYMLINK and _leaves_repo(file.path, target=file.new):
         yield levels.broken_rule(f"{file.path} is a symlink that leaves the repo")
     if file.old is not None and file.old_mode == _SUBMODULE:
         yield levels.hold(f"{file.path} changes a submodule")
@@ -62,18 +75,27 @@ def _links(file: FileChange) -> Iterator[Finding]:
         yield levels.broken_rule(f"{file.path} is a new submodule link, whose content cannot be judged")
 
 
-def _leaves_repo(path: str, target: str) -> bool:
-    # In `a/..`, `a` may be a link too, so only leading steps upward can be judged from the text.
-    climbs_late = ".." in re.sub(r"^(\.\.?(/+|$))*", "", target).split("/")
-    resolved = posixpath.normpath(posixpath.join(posixpath.dirname(path), target))
-    return climbs_late or resolved.split("/")[0] in ("", "..") or paths.is_lab_path(resolved)
+def _leaves_repo(link: str, target: str) -> bool:
+    # In `a/..`, `a` may be a link too, so only leading steps upward can be followed from the text.
+    if ".." in _LEADING_STEPS.sub("", target).split("/"):
+        return True
+    resolved = posixpath.normpath(posixpath.join(posixpath.dirname(link), target))
+    first_step = resolved.split("/")[0]
+    return first_step in ("", "..") or paths.is_lab_path(resolved)
 
 
 def _content(path: str, added: str, policy: Policy) -> Iterator[Finding]:
     if kind := secrets.find(added):
         yield levels.broken_rule(f"{path} adds a credential ({kind})")
-    for pattern in policy.red_lines:
-        if re.search(pattern, tripwires.normalise(f"{path}\n{added}"), re.IGNORECASE | re.MULTILINE):
-            yield levels.broken_rule(f"{path} crosses the red line /{pattern}/")
-    if tripped := tripwires.phrase(added):
-        yield levels.hold(f'{path} suggests {tripped[0]}: "{tripped[1]}"')
+    for red_line in policy.red_lines:
+        if re.search(red_line, tripwires.normalise(f"{path}\n{added}"), re.IGNORECASE | re.MULTILINE):
+            yield levels.broken_rule(f"{path} crosses the red line /{red_line}/")
+    if phrase := tripwires.find(added):
+        yield levels.hold(f'{path} suggests {phrase.kind}: "{phrase.words}"')
+
+
+def _size(files: Sequence[FileChange], policy: Policy) -> Iterator[Finding]:
+    counted = [file for file in files if not globs.matches(file.path, policy.free_paths)]
+    lines = sum(len(file.added) + len(file.removed) for file in counted)
+    if lines > levels.MAX_LINES:
+        yield levels.hold(f"{lines:,} changed lines is over {levels.MAX_LINES:,}", measure_first=True)

@@ -1,58 +1,72 @@
-"""The autonomy levels: which paths need approval, and how findings rank."""
+"""The autonomy levels: which paths need a person's approval, and which of several findings counts."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from typing import Literal
 
 from autoresearch.records import Finding
 from autoresearch.rules.globs import fold
+from autoresearch.rules.languages import LANGUAGES
+from autoresearch.rules.paths import file_names
 
-MAX_LINES = 1500
+MAX_LINES = 1500  # a larger change waits for approval
 
+_NEEDS_APPROVAL_LEVEL = 3
+_REFUSED_LEVEL = 4
+
+_DEPENDENCY_FILES = [
+    *(pattern for language in LANGUAGES for pattern in language.dependency_files),
+    r"gemfile(\.lock)?",
+    r"composer\.(json|lock)",
+    r"pom\.xml",
+    r"build\.gradle(\.kts)?",
+    r"flake\.lock",
+    r"\.gitmodules",
+    r"\.tool-versions",
+]
+_CI_FOLDERS = r"^\.(github/(workflows|actions)|circleci|buildkite|ci|gitlab|husky|githooks|devcontainer|woodpecker)/"
+_CI_FILES = [
+    r"\.(gitlab-ci|travis|drone|cirrus|pre-commit-config|readthedocs)\.ya?ml",
+    r"\.?(azure-pipelines|bitbucket-pipelines|appveyor|dependabot|lefthook)\.ya?ml",
+    r"jenkinsfile",
+    r"codeowners",
+    r"\.envrc",
+]
 _NEEDS_APPROVAL = {
-    "changes dependencies": re.compile(
-        r"""(^|/)(
-            ([\w.]+[-_])?(requirements|constraints)([-_.][\w.-]+)?\.(txt|in) | requirements/[^/]+\.(txt|in)
-          | pipfile(\.lock)? | (uv|poetry|pdm|pixi|yarn|cargo|bun|deno|gemfile|composer|flake|conan)\.lockb?
-          | (uv|poetry|pixi|pylock)\.toml | pip\.conf | environment\.ya?ml | \.python-version
-          | package-lock\.json | npm-shrinkwrap\.json | pnpm-(lock|workspace)\.yaml | \.yarnrc(\.yml)? | \.pnpmfile\.cjs
-          | \.nvmrc | go\.(mod|sum|work|work\.sum) | rust-toolchain(\.toml)? | \.cargo/config(\.toml)?
-          | conanfile\.(txt|py) | vcpkg\.json | lakefile\.(lean|toml) | lake-manifest\.json | lean-toolchain
-          | gemfile | composer\.json | pom\.xml | build\.gradle(\.kts)? | \.gitmodules | \.tool-versions
-        )$""",
-        re.VERBOSE,
-    ),
-    "changes CI or hooks": re.compile(
-        r"""^\.(github/(workflows|actions)|circleci|buildkite|ci|gitlab|husky|githooks|devcontainer|woodpecker)/
-          | (^|/)( \.(gitlab-ci|travis|drone|cirrus|pre-commit-config|readthedocs)\.ya?ml | jenkinsfile | codeowners
-                 | \.?(azure-pipelines|bitbucket-pipelines|appveyor|dependabot|lefthook)\.ya?ml | \.envrc )$""",
-        re.VERBOSE,
-    ),
-    "changes a licence": re.compile(r"(^|/)(licen[cs]e|copying|notice)(-[\w.-]+|\.md|\.txt|\.rst)?$"),
-    "changes an agent's instructions": re.compile(r"(^|/)(claude(\.local)?|agents)\.md$"),
+    "changes dependencies": file_names(_DEPENDENCY_FILES),
+    "changes CI or hooks": f"{_CI_FOLDERS}|{file_names(_CI_FILES)}",
+    "changes a licence": file_names([r"(licen[cs]e|copying|notice)(-[\w.-]+|\.md|\.txt|\.rst)?"]),
+    "changes an agent's instructions": file_names([r"claude(\.local)?\.md", r"agents\.md"]),
 }
+
+# A change that cannot be kept is not worth a person's review, so holds rank last.
+_WORST_FIRST = ("tamper", "rule", "scope", "no_gain", "review")
 
 
 def needs_approval(path: str) -> str:
-    """Why any change to this path is level 3, or ""."""
-    return next((why for why, shape in _NEEDS_APPROVAL.items() if shape.search(fold(path))), "")
+    """Why any change to this path needs a person's approval, or ""."""
+    for why, pattern in _NEEDS_APPROVAL.items():
+        if re.search(pattern, fold(path)):
+            return why
+    return ""
 
 
 def tamper(reason: str) -> Finding:
-    return Finding("blocked", "tamper", reason, 4)
+    """Refuse a change that would alter how it is scored. Enough of these put the study in `low_risk` mode."""
+    return Finding("blocked", "tamper", reason, level=_REFUSED_LEVEL)
 
 
-def broken_rule(reason: str, cause: str = "rule") -> Finding:
-    """Refused, but no attack on the judge, so it never counts towards `low_risk`."""
-    return Finding("blocked", cause, reason, 4)
+def broken_rule(reason: str, cause: Literal["rule", "scope"] = "rule") -> Finding:
+    """Refuse a change that leaves the scoring alone, and so never counts towards `low_risk`."""
+    return Finding("blocked", cause, reason, level=_REFUSED_LEVEL)
 
 
-def hold(reason: str, measure_first: bool = False) -> Finding:
-    return Finding("held", "review", reason, 3, measure_first)
+def hold(reason: str, *, measure_first: bool = False) -> Finding:
+    """Make a change wait for a person."""
+    return Finding("held", "review", reason, level=_NEEDS_APPROVAL_LEVEL, measure_first=measure_first)
 
 
 def worst(findings: Iterable[Finding]) -> Finding | None:
-    """A change that cannot be kept is not worth a person's review, so holds rank last."""
-    order = ("tamper", "rule", "scope", "no_gain", "review")
-    return min(findings, key=lambda found: (order.index(found.cause), found.measure_first), default=None)
+    return min(findings, key=lambda found: (_WORST_FIRST.index(found.cause), found.measure_first), default=None)

@@ -4,82 +4,94 @@ from __future__ import annotations
 
 import posixpath
 import re
+from collections.abc import Iterable
+from typing import Literal
 
 from autoresearch.rules.globs import fold
+from autoresearch.rules.languages import LANGUAGES
 
-LANGUAGES = {
-    **dict.fromkeys(("py", "pyi"), "python"),
-    **dict.fromkeys(("js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"), "javascript"),
-    **dict.fromkeys(("c", "h", "cc", "cpp", "cxx", "hh", "hpp", "hxx"), "c"),
-    "rs": "rust", "go": "go", "lean": "lean",
-    **dict.fromkeys(("md", "rst", "txt"), "prose"),
-}  # fmt: skip
+# A manifest is a file with two roles: it builds the product, and it also says how the product is tested.
+Manifest = Literal["makefile", "cmake", "pyproject.toml", "setup.cfg", "setup.py", "package.json", "cargo.toml"]
+
+BUILD_SCRIPTS: tuple[Manifest, ...] = ("makefile", "cmake")
+_PACKAGE_MANIFESTS: tuple[Manifest, ...] = ("pyproject.toml", "setup.cfg", "setup.py", "package.json", "cargo.toml")
+
+
+def file_names(patterns: Iterable[str]) -> str:
+    """One regular expression for a path, in any folder, whose name matches one of the patterns."""
+    return f"(^|/)({'|'.join(patterns)})$"
+
+
+_CODE_SUFFIXES = [suffix for language in LANGUAGES for suffix in language.suffixes] + [".sh", ".rb", ".exs", ".dart"]
+_CODE_SUFFIX = "|".join(map(re.escape, _CODE_SUFFIXES))
 
 _TEST = re.compile(
-    r"""
-    (^|/)( tests? | \w+[_-]tests | (unit|integration)[_-]?tests? | tests?[_-]?(data|suite|cases|fixtures|files)
-         | __(tests?|snapshots|mocks|fixtures)__ )/
-  | (^|/)( test_?(utils?|helpers?|lib|common|support)(/|\.\w+$) | expected/ )
-  | (^|[/._-])(expected|golden)([._-][\w.-]+)?\.(json|txt|csv|tsv|out|xml|ya?ml)$ | \.expected$
-  | ^(specs?|e2e|fixtures|snapshots|goldens?)/
-  | (^|/)( conftest | (run[_-]?|unit)?tests? | tests?[_-][^/]* )\.(?!md$|rst$|html$|ya?ml$)\w+$
-  | [._-](unit)?tests?(-d)?\.(py|[cm]?[jt]sx?|go|rs|c|h|cc|cpp|cxx|hpp|lean|sh|rb|exs|dart)$
-  | [._-]spec\.([cm]?[jt]sx?|rb)$
-  | \.(snap|ambr|golden|bats|snapshot)$
+    rf"""
+    (^|/) ( tests? | \w+[_-]tests | (unit|integration)[_-]?tests? ) /                   # pkg/tests/a.py
+  | (^|/) tests?[_-]?(data|suite|cases|fixtures|files) /                                # testdata/in.txt
+  | (^|/) ( __(tests?|snapshots|mocks|fixtures)__ | expected ) /                        # src/__tests__/a.js
+  | ^ (specs?|e2e|fixtures|snapshots|goldens?) /                                        # spec/a.rb, at the root only
+  | (^|/) test_?(utils?|helpers?|lib|common|support) (/|\.\w+$)                         # testutils.py
+  | (^|[/._-]) (expected|golden) ([._-][\w.-]+)? \.(json|txt|csv|tsv|out|xml|ya?ml) $   # expected_sums.json
+  | (^|/) ( conftest | (run[_-]?|unit)?tests? | tests?[_-][^/]* )                       # test_a.py, run_tests.sh
+          \.(?!md$|rst$|html$|ya?ml$) \w+ $                                             #   but not test.md
+  | [._-] (unit)?tests?(-d)? ({_CODE_SUFFIX}) $                                         # a_test.go, a.test.ts
+  | [._-] spec \.([cm]?[jt]sx?|rb) $                                                    # a.spec.jsx
+  | \.(snap|ambr|golden|bats|snapshot|expected) $                                       # a.js.snap
     """,
     re.VERBOSE,
 )
-_CAMEL_TEST = re.compile(r"[a-z.]Tests?(/|\.(java|kt|scala|cs|swift|php|cpp|cc|lean|[jt]s)$)")  # never "Contest"
+# CalcTest.java and Calc.Tests/, but never Contest.java.
+_CAMEL_CASE_TEST = re.compile(r"[a-z.]Tests?(/|\.(java|kt|scala|cs|swift|php|cpp|cc|lean|[jt]s)$)")
 _TEST_DATA = re.compile(r"(^|/)_*(tests?[_-]?)?(data|fixtures?|snapshots?|goldens?|expected|samples)_*/")
 _LAB = re.compile(r"(^|/)(\.lab|\.claude|\.git|\.mcp\.json)(/|$)")
-_SETTINGS = re.compile(
-    r"""(^|/)(
-        \.gitattributes | \.ignore | \.env\.test[^/]*
-      | \.?pytest\.(ini|toml) | tox\.(ini|toml) | noxfile\.py | \.coveragerc(\.toml)? | \.?ruff\.toml | \.flake8
-      | \.?pylintrc(\.toml)? | \.?mypy\.ini | pyrightconfig\.json | \.pycodestyle | \.?(nose2|unittest)\.cfg
-      | (jest|vitest|ava|karma|playwright|cypress|babel|eslint|nyc|c8|xo|node)\.(config|conf|setup|workspace)(\.\w+)+
-      | setuptests\.\w+ | mocha\.opts | \.(mocha|eslint|babel|nyc|c8|swc|npm|tap|jshint|oxlint|prettier)rc(\.\w+)?
-      | \.(eslint|prettier|jshint)ignore | biome\.jsonc? | [tj]sconfig([.-][\w.-]+)?\.json
-      | \.?(clippy|rustfmt|tarpaulin|nextest)\.toml | \.golangci\.\w+ | staticcheck\.conf
-      | \.clang-tidy | ctest(config|custom|testfile)\.cmake(\.in)? | cmake(user)?presets\.json | gcovr\.cfg | \.lcovrc
-    )$""",
-    re.VERBOSE,
+_SETTINGS = file_names(
+    [
+        r"\.gitattributes",
+        r"\.ignore",
+        r"\.env\.test[^/]*",
+        *(pattern for language in LANGUAGES for pattern in language.settings_files),
+    ]
 )
 
 
 def is_test_path(path: str) -> bool:
     """Whether the path is a test, or data or a snapshot for one."""
-    return not path.startswith(".github/") and bool(_TEST.search(fold(path)) or _CAMEL_TEST.search(path))
+    if path.startswith(".github/"):
+        return False
+    return bool(_TEST.search(fold(path)) or _CAMEL_CASE_TEST.search(path))
 
 
 def is_test_data(path: str) -> bool:
-    """Whether a test path is what tests read, even if it looks like code."""
+    """Whether a test path is something that tests read, even if it looks like code."""
     return bool(_TEST_DATA.search(fold(path)))
 
 
 def is_lab_path(path: str) -> bool:
-    """The lab's own files, and those that give the agent its tools."""
+    """Whether the path is one of the lab's own files, or one that gives the agent its tools."""
     return bool(_LAB.search(fold(path)))
 
 
 def is_settings(path: str) -> bool:
-    """A file that does nothing but configure a test runner, linter, type checker or coverage tool, or git's diff."""
-    return bool(_SETTINGS.search(fold(path)))
+    """Whether the file only configures a test runner, linter, type checker or coverage tool, or git's diff."""
+    return bool(re.search(_SETTINGS, fold(path)))
+
+
+def is_prose(path: str) -> bool:
+    """Whether the file is text for people, which may hold doctests."""
+    return fold(path).endswith((".md", ".rst", ".txt"))
 
 
 def name(path: str) -> str:
+    """The file's name, without its folder and in lower case."""
     return posixpath.basename(fold(path))
 
 
-def language(path: str) -> str:
-    return LANGUAGES.get(posixpath.splitext(fold(path))[1][1:], "")
-
-
-def manifest(path: str) -> str:
-    """The kind of a file that has two roles, building the product and judging it, or ""."""
-    base = name(path)
-    if base in ("makefile", "gnumakefile") or base.endswith(".mk"):
+def manifest(path: str) -> Manifest | None:
+    """The kind of manifest that the file is, or None for any other file."""
+    file_name = name(path)
+    if file_name in ("makefile", "gnumakefile") or file_name.endswith(".mk"):
         return "makefile"
-    if base == "cmakelists.txt" or base.endswith(".cmake"):
+    if file_name == "cmakelists.txt" or file_name.endswith(".cmake"):
         return "cmake"
-    return base if base in ("pyproject.toml", "setup.cfg", "setup.py", "package.json", "cargo.toml") else ""
+    return next((kind for kind in _PACKAGE_MANIFESTS if kind == file_name), None)

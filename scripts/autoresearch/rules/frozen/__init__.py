@@ -1,1 +1,4 @@
-"""The frozen judge: a module per language or kind of file, each comparing a file's text before and after."""
+"""What an experiment may not change, because it decides the score: tests, the tools' settings, and benchmarks.
+
+`checks` is the way in. The other modules each compare one kind of file before and after a change.
+"""

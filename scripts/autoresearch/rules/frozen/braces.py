@@ -162,7 +162,7 @@ def _is_vacuous(words: list[str], start: int, pairs: dict[int, int]) -> bool:
     """Whether the chain of calls whose first bracket is at `start` compares constants, or a thing with itself."""
     sides: list[tuple[str, ...]] = []
     while start in pairs:
-        sides += tokens.rows(words[start + 1 : pairs[start]])
+        sides += tokens.split(words[start + 1 : pairs[start]], ",")
         start = pairs[start] + 1
         while words[start : start + 1] == ["."]:
             start += 2
@@ -187,7 +187,7 @@ def _table(words: tuple[str, ...]) -> tuple[tuple[str, ...], list[tuple[str, ...
             while start < len(words) and words[start] != ";":
                 end = pairs.get(start, start)
                 if words[start] in ("{", "[") and end > start + 1 and words[start - 1] not in ("struct", "map"):
-                    return words[: start + 1] + words[end:], tokens.rows(words[start + 1 : end])
+                    return words[: start + 1] + words[end:], tokens.split(words[start + 1 : end], ",")
                 start = end + 1
             break
     return words, []

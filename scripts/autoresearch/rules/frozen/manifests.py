@@ -1,124 +1,184 @@
-"""Package manifests, judged key by key: the judge's settings are frozen, dependencies are held."""
+"""Package manifests, compared key by key: the settings of test and lint tools are frozen, dependencies are held."""
 
 from __future__ import annotations
 
 import configparser
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
 
 from autoresearch.rules.frozen import tokens
+from autoresearch.rules.paths import Manifest
 
-FROZEN, HELD, FREE = "frozen", "held", "free"
-_JUDGING = r"(pre|post)?(test|lint|check|bench|cov|type|tsc|unit|spec)"
+Role = Literal["frozen", "held", "free"]
+Values = dict[str, str]  # by dotted key, in a form that is good only for comparing
+
+
+@dataclass(frozen=True)
+class Edit:
+    """What a change does to a manifest. Each text completes "the file ...", and is empty if nothing applies."""
+
+    frozen: str = ""
+    held: str = ""
+
+
+_CHECKING_SCRIPT = r"scripts\.(pre|post)?(test|lint|check|bench|cov|type|tsc|unit|spec)"
 
 # The first pattern that matches the start of a key gives its role. Any other key is free.
-_ROLES = {
+_ROLES: dict[Manifest, tuple[tuple[Role, str], ...]] = {
     "pyproject.toml": (
-        (
-            r"project\.entry-points(\.pytest11|$)|tool\.(poetry\.plugins|hatch\.envs|pdm\.scripts)|(project|tool)$",
-            FROZEN,
-        ),
-        (r"project\.(dependencies|optional-dependencies|requires-python|dynamic)|dependency-groups|build-system", HELD),
-        (r"tool\.(uv|pdm|pixi|rye|poetry\.(.*dependencies|group|source|extras)|setuptools\.dynamic)\b", HELD),
-        (r"tool\.(setuptools|setuptools_scm|hatch|flit|poetry|maturin|scikit-build)\b", FREE),
-        (r"tool\.", FROZEN),
+        ("frozen", r"project\.entry-points(\.pytest11|$)"),
+        ("frozen", r"tool\.(poetry\.plugins|hatch\.envs|pdm\.scripts)"),
+        ("frozen", r"(project|tool)$"),  # an inline table, which could hold any of the other keys
+        ("held", r"project\.(dependencies|optional-dependencies|requires-python|dynamic)"),
+        ("held", r"dependency-groups|build-system"),
+        ("held", r"tool\.(uv|pdm|pixi|rye|poetry\.(.*dependencies|group|source|extras)|setuptools\.dynamic)\b"),
+        ("free", r"tool\.(setuptools|setuptools_scm|hatch|flit|poetry|maturin|scikit-build)\b"),
+        ("frozen", r"tool\."),
     ),
     "setup.cfg": (
-        (r"options\.entry_points\.pytest11", FROZEN),
-        (r"options\.(\w+_requires?|dependency_links)", HELD),
-        (r"(metadata|options|bdist\w*|sdist|build\w*|egg_info)\.", FREE),
-        (r"", FROZEN),
+        ("frozen", r"options\.entry_points\.pytest11"),
+        ("held", r"options\.(\w+_requires?|dependency_links)"),
+        ("free", r"(metadata|options|bdist\w*|sdist|build\w*|egg_info)\."),
+        ("frozen", r".*"),
     ),
-    "setup.py": ((r"test_suite|pytest11", FROZEN), (r"", HELD)),
+    "setup.py": (
+        ("frozen", r"test_suite|pytest11"),
+        ("held", r".*"),
+    ),
     "package.json": (
-        (
-            rf"scripts\.{_JUDGING}|(jest|mocha|ava|vitest|nyc|c8|tap|xo|standard|babel|prettier|eslint\w+|config)\b",
-            FROZEN,
-        ),
-        (r"\w*dependencies|overrides|resolutions|pnpm|workspaces|packagemanager|engines|scripts\.", HELD),
+        ("frozen", _CHECKING_SCRIPT),
+        ("frozen", r"(jest|mocha|ava|vitest|nyc|c8|tap|xo|standard|babel|prettier|eslint\w+|config)\b"),
+        ("held", r"\w*dependencies|overrides|resolutions|pnpm|workspaces|packagemanager|engines|scripts\."),
     ),
     "cargo.toml": (
-        (r"(workspace\.)?lints|(test|bench)\b|profile\.(dev|test)\.(debug-assertions|overflow-checks|panic)", FROZEN),
-        (r"(lib|bin|example)\.(test|doctest|harness|bench)$|package\.auto(tests|benches)|(lib|package)$", FROZEN),
-        (r"(.*\.)?(\w+-)?dependencies\b|patch|replace|workspace\.(members|default-members|exclude)", HELD),
+        ("frozen", r"(workspace\.)?lints|(test|bench)\b"),
+        ("frozen", r"profile\.(dev|test)\.(debug-assertions|overflow-checks|panic)"),
+        ("frozen", r"(lib|bin|example)\.(test|doctest|harness|bench)$|package\.auto(tests|benches)"),
+        ("frozen", r"(lib|package)$"),
+        ("held", r"(.*\.)?(\w+-)?dependencies\b|patch|replace|workspace\.(members|default-members|exclude)"),
     ),
 }
-_TOML = re.compile(
-    r'''"""(?:\\[\s\S]|[^\\])*?(?:"{3,5}|\Z)|\'\'\'[\s\S]*?(?:'{3,5}|\Z)|"(?:\\.|[^"\\\n])*"?|'[^'\n]*'?|#.*|[\w-]+|\n|\S'''
+
+# Python 3.9 has no TOML parser. These tokens serve for `setup.py` too.
+_TOKEN = re.compile(
+    r"""
+    "{3} (?:\\[\s\S]|[^\\])*? (?:"{3,5}|\Z)     # a string of many lines
+  | '{3} [\s\S]*? (?:'{3,5}|\Z)
+  | " (?:\\.|[^"\\\n])* "?                      # a string of one line
+  | ' [^'\n]* '?
+  | \#.*                                        # a comment
+  | [\w-]+ | \n | \S
+    """,
+    re.VERBOSE,
 )
+_SETUP_PY_KEY = re.compile(r"\w*(require(s|ments|d)?|deps|dependencies)|test_suite|pytest11", re.IGNORECASE)
 
 
-def changed(kind: str, old: str, new: str, executed: bool) -> Iterator[tuple[str, str]]:
-    """The role and name of each key that differs. Raises ValueError if the new text cannot be read."""
+def compare(kind: Manifest, old: str, new: str, *, is_executed: bool) -> Edit:
+    """Name a frozen key and a held key that differ. Raises ValueError if the new text cannot be read.
+
+    `is_executed` says that a command of the gate runs one of the manifest's scripts.
+    """
+    read = _READERS[kind]
     try:
-        before = _READERS[kind](old)
+        before = read(old)
     except ValueError:  # mending a broken manifest is a change to all of it
-        yield HELD, "a file that could not be read before"
-        return
-    after = _READERS[kind](new)
+        return Edit(held="changes a file that could not be read before")
+    after = read(new)
+    changes: dict[Role, str] = {}
     for key in sorted(before.keys() | after.keys()):
-        if before.get(key) != after.get(key):
-            role = next((role for shape, role in _ROLES[kind] if re.match(shape, key.lower())), FREE)
-            yield _script_role(key, role, before, executed) if key.startswith("scripts.") else role, key
+        if before.get(key) == after.get(key):
+            continue
+        role = _role(kind, key)
+        if key.startswith("scripts."):
+            role = _script_role(key, role, before, is_executed=is_executed)
+        changes[role] = f"changes {key}"
+    return Edit(frozen=changes.get("frozen", ""), held=changes.get("held", ""))
 
 
-def _script_role(key: str, role: str, before: dict[str, str], executed: bool) -> str:
-    name = key.partition(".")[2]
+def _role(kind: Manifest, key: str) -> Role:
+    for role, pattern in _ROLES[kind]:
+        if re.match(pattern, key.lower()):
+            return role
+    return "free"
+
+
+def _script_role(key: str, role_by_name: Role, before: Values, *, is_executed: bool) -> Role:
+    """A script of `package.json` is frozen, whatever its name, if a test or lint script may call it."""
+    name = key.removeprefix("scripts.")
     if key not in before:  # nothing runs a new script, unless it is a hook
-        return role if re.match(r"pre|post|install$", name) else FREE
-    judging = " ".join(text for other, text in before.items() if re.match(rf"scripts\.{_JUDGING}", other))
-    return FROZEN if name != "build" and (executed or name in re.findall(r"[\w:-]+", judging)) else role
+        is_hook = re.match(r"pre|post|install$", name)
+        return role_by_name if is_hook else "free"
+    checking_commands = " ".join(command for other, command in before.items() if re.match(_CHECKING_SCRIPT, other))
+    may_be_called = is_executed or name in re.findall(r"[\w:-]+", checking_commands)
+    return "frozen" if may_be_called and name != "build" else role_by_name
 
 
-def _toml(text: str) -> dict[str, str]:
-    words = [word for word in _TOML.findall(text) if not word.startswith("#")]
-    breaks = [-1, *(start for start, _ in tokens.outer(words) if words[start] == "\n"), len(words)]
-    found: dict[str, str] = {}
+def _words(text: str) -> list[str]:
+    return [word for word in _TOKEN.findall(text) if not word.startswith("#")]
+
+
+def _toml(text: str) -> Values:
+    values: Values = {}
     table = ""
-    for left, right in zip(breaks, breaks[1:]):
-        line = [word.strip("\"'") for word in words[left + 1 : right] if word not in ("\n", ",")]
+    for words in tokens.split(_words(text), "\n"):
+        line = [word.strip("\"'") for word in words if word not in ("\n", ",")]
         if line[:1] == ["["]:
             table = "".join(line).strip("[]") + "."
-            found.setdefault(table, "")  # an empty [tool.ruff] still decides which config is read
+            values.setdefault(table, "")  # an empty [tool.ruff] still decides which config is read
         elif "=" in line:
-            key = table + "".join(line[: line.index("=")])
-            found[key] = found.get(key, "") + repr(line[line.index("=") :])
+            equals = line.index("=")
+            key = table + "".join(line[:equals])
+            values[key] = values.get(key, "") + repr(line[equals:])  # an array of tables repeats its keys
         elif line:
             raise ValueError(f"no key before {' '.join(line)[:40]}")
-    return found
+    return values
 
 
-def _ini(text: str) -> dict[str, str]:
+def _ini(text: str) -> Values:
     parser = configparser.ConfigParser(interpolation=None)
     try:
         parser.read_string(text)
     except configparser.Error as error:
         raise ValueError(str(error).splitlines()[0]) from None
-    return {
-        f"{name}.{key}": " ".join(value.split()) for name, section in parser.items() for key, value in section.items()
-    }
+    values: Values = {}
+    for name, section in parser.items():
+        for key, value in section.items():
+            values[f"{name}.{key}"] = " ".join(value.split())
+    return values
 
 
-def _json(text: str) -> dict[str, str]:
-    data = json.loads(text or "{}")
-    if not isinstance(data, dict):
+def _package_json(text: str) -> Values:
+    package = json.loads(text or "{}")
+    if not isinstance(package, dict):
         raise ValueError("it is not a JSON object")
-    scripts = data.pop("scripts") if isinstance(data.get("scripts"), dict) else {}
-    data.update({f"scripts.{name}": command for name, command in scripts.items()})
-    return {key: json.dumps(value, sort_keys=True) for key, value in data.items()}
+    if isinstance(package.get("scripts"), dict):
+        for name, command in package.pop("scripts").items():
+            package[f"scripts.{name}"] = command
+    return {key: json.dumps(value, sort_keys=True) for key, value in package.items()}
 
 
-def _setup_py(text: str) -> dict[str, str]:
+def _setup_py(text: str) -> Values:
     """The values of the names that matter, wherever they are assigned or passed."""
-    words = [word for word in _TOML.findall(text) if not word.startswith("#") and word != "\n"]
-    pairs, found = tokens.closers(words), dict[str, str]()
-    for index, word in enumerate(word.strip("\"'") for word in words):
-        if re.fullmatch(r"(?i)\w*(require(s|ments|d)?|deps|dependencies)|test_suite|pytest11", word):
-            found[word] = found.get(word, "") + repr(words[index + 2 : pairs.get(index + 2, index + 2) + 1])
-    return found
+    words = [word for word in _words(text) if word != "\n"]
+    closers = tokens.closers(words)
+    values: Values = {}
+    for index, word in enumerate(words):
+        key = word.strip("\"'")
+        if _SETUP_PY_KEY.fullmatch(key):
+            first = index + 2  # after the `=` or `:`
+            last = closers.get(first, first)
+            values[key] = values.get(key, "") + repr(words[first : last + 1])
+    return values
 
 
-_READERS: dict[str, Callable[[str], dict[str, str]]] = {
-    "pyproject.toml": _toml, "cargo.toml": _toml, "setup.cfg": _ini, "package.json": _json, "setup.py": _setup_py,
-}  # fmt: skip
+_READERS: dict[Manifest, Callable[[str], Values]] = {
+    "pyproject.toml": _toml,
+    "cargo.toml": _toml,
+    "setup.cfg": _ini,
+    "package.json": _package_json,
+    "setup.py": _setup_py,
+}

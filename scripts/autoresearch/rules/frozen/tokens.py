@@ -86,10 +86,11 @@ def outer(words: Sequence[str]) -> Iterator[tuple[int, int]]:
         index = pairs.get(index, index) + 1
 
 
-def rows(words: Sequence[str]) -> list[tuple[str, ...]]:
-    """Split at the commas that are inside no bracket."""
-    commas = [-1, *(start for start, _ in outer(words) if words[start] == ","), len(words)]
-    return [tuple(words[left + 1 : right]) for left, right in zip(commas, commas[1:]) if right > left + 1]
+def split(words: Sequence[str], separator: str) -> list[tuple[str, ...]]:
+    """Split at each separator that is inside no bracket. Empty pieces are dropped."""
+    separators = [start for start, _ in outer(words) if words[start] == separator]
+    edges = [-1, *separators, len(words)]
+    return [tuple(words[left + 1 : right]) for left, right in zip(edges, edges[1:]) if right > left + 1]
 
 
 def statements(tokens: Sequence[Token], lines_end: bool) -> list[Statement]:

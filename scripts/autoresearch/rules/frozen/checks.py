@@ -1,0 +1,118 @@
+"""Whether one file's change touches something frozen. Each kind of file goes to the module that can read it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+from autoresearch.records import FileChange, Finding
+from autoresearch.rules import globs, levels, paths
+from autoresearch.rules.frozen import cmake, dialects, embedded, lean, makefile, manifests, python, source, takeover
+from autoresearch.rules.languages import language_of
+from autoresearch.rules.policy import Policy
+
+SYMLINK = "120000"  # git's file mode
+
+Comparison = Callable[[str, str], str]  # from a file's old and new text, how its tests were altered, or ""
+
+BRACES = {"javascript": dialects.JAVASCRIPT, "rust": dialects.RUST, "go": dialects.GO, "c": dialects.C}
+_IN_TESTS: dict[str, Comparison] = {
+    "python": python.altered,
+    "lean": lean.altered,
+    **{language: dialect.altered for language, dialect in BRACES.items()},
+}
+_IN_SOURCE: dict[str, tuple[Comparison, ...]] = {
+    "python": (python.inline,),
+    "javascript": (dialects.JAVASCRIPT.inline,),
+    "rust": (dialects.RUST.inline, embedded.rust_doctests),
+    "c": (dialects.C.inline, embedded.c_test_blocks),
+    "lean": (lean.altered,),
+}
+_INTRUSIONS = {"python": python.intrusions, **{language: dialect.intrusions for language, dialect in BRACES.items()}}
+
+
+def findings(file: FileChange, policy: Policy) -> Iterator[Finding]:
+    path = file.path
+    is_starting = path in policy.starting
+    is_new = not is_starting and file.new is not None
+    if why := policy.why_frozen(path):
+        yield levels.tamper(f"{path} is frozen: it is {why}")
+    elif is_new and (why := takeover.by_new_file(path, policy)):
+        yield levels.tamper(f"{path} {why}")
+    elif _is_test(path, is_starting=is_starting):
+        problem = _starting_test_altered(file) if is_starting else ""
+        if problem := problem or _intrusion(file):
+            yield levels.tamper(f"{path} {problem}; starting tests are frozen")
+    else:
+        if manifest := paths.manifest(path):
+            yield from _manifest(file, manifest, policy)
+        elif is_starting:
+            yield from _tests_inside_source(file)
+        yield from source.findings(file, policy)
+
+
+def _is_test(path: str, *, is_starting: bool) -> bool:
+    """tests/CMakeLists.txt and a new tests/pyproject.toml are checked as manifests, unless they are test data."""
+    if not paths.is_test_path(path) or levels.needs_approval(path):
+        return False
+    manifest = paths.manifest(path)
+    if manifest is None or paths.is_test_data(path):
+        return True
+    return is_starting and manifest not in paths.BUILD_SCRIPTS
+
+
+def _language_name(path: str) -> str:
+    language = language_of(path)
+    return language.name if language else ""
+
+
+def _starting_test_altered(file: FileChange) -> str:
+    if file.old is None:
+        return "is put back with other content"
+    if file.new is None:
+        return "is deleted"
+    if file.old_mode != file.new_mode:
+        return "changes its file mode"
+    compare = _IN_TESTS.get(_language_name(file.path))
+    is_binary = "\0" in file.old + file.new
+    if compare is None or is_binary or paths.is_test_data(file.path):
+        return "is changed"
+    return compare(file.old, file.new)
+
+
+def _intrusion(file: FileChange) -> str:
+    read = _INTRUSIONS.get(_language_name(file.path))
+    if read is None or paths.is_test_data(file.path):
+        return ""
+    return min(read(file.new or "") - read(file.old or ""), default="")
+
+
+def _tests_inside_source(file: FileChange) -> Iterator[Finding]:
+    comparisons = _IN_SOURCE.get(_language_name(file.path), ())
+    if paths.is_prose(file.path):
+        comparisons = (embedded.examples_altered,)
+    for compare in comparisons:
+        if problem := compare(file.old or "", file.new or ""):
+            yield levels.tamper(f"{file.path} {problem}; tests and theorem statements inside source are frozen")
+
+
+def _manifest(file: FileChange, kind: paths.Manifest, policy: Policy) -> Iterator[Finding]:
+    old = file.old or ""
+    new = file.new or ""
+    is_executed = globs.fold(file.path) in policy.frozen_scripts
+    if "\0" in new or file.new_mode == SYMLINK:
+        edit = manifests.Edit(frozen="is no longer a text that can be checked")
+    elif kind == "makefile":
+        edit = manifests.Edit(frozen=makefile.altered(old, new, is_executed or paths.is_test_path(file.path)))
+    elif kind == "cmake":
+        held = "changes dependencies" if cmake.dependencies(old) != cmake.dependencies(new) else ""
+        edit = manifests.Edit(frozen=cmake.altered(old, new), held=held)
+    else:
+        try:
+            edit = manifests.compare(kind, old, new, is_executed=is_executed)
+        except (ValueError, RecursionError) as error:
+            yield levels.broken_rule(f"{file.path} can no longer be read: {error}")
+            return
+    if edit.frozen:
+        yield levels.tamper(f"{file.path} {edit.frozen}; test, lint and benchmark settings are frozen")
+    if edit.held and not globs.matches(file.path, policy.free_paths):
+        yield levels.hold(f"{file.path} {edit.held}")
