@@ -8,11 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from autoresearch.errors import UsageError
+from autoresearch.system.files import write_atomic
 from autoresearch.system.git import Git, discover
 
 
 @dataclass(frozen=True)
 class Folder:
+    """A user's repo, and the `.lab/` in it, which need not exist yet."""
+
     root: Path  # the user's checkout
     git: Git  # the user's repo
 
@@ -32,19 +35,28 @@ class Folder:
         return self.path / "runs" / experiment
 
     def cache(self, lab_id: str) -> Path:
-        """Outside the repo, where the user's own test runner cannot find the trees. A copied repo gets its own."""
+        """Return the folder for the lab's clone and trees.
+
+        It is outside the repo, where the user's own test runner cannot find the trees. A copied repo gets its own.
+        """
         home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
         place = hashlib.sha256(os.fsencode(self.root)).hexdigest()[:8]
         return home.resolve() / "autoresearch" / f"{lab_id}-{place}"
 
     def require_lab(self) -> None:
-        if not self.journal.exists():
-            if self.config.exists():
-                raise UsageError(f"{self.path} has no journal; if an earlier tool made it, run `autoresearch upgrade`")
-            raise UsageError(f"there is no lab in {self.root}; run `autoresearch init` first")
+        if self.journal.exists():
+            return
+        if self.config.exists():
+            raise UsageError(f"{self.path} has no journal; if an earlier tool made it, run `autoresearch upgrade`")
+        raise UsageError(f"there is no lab in {self.root}; run `autoresearch init` first")
+
+    def make_ignored(self) -> None:
+        """Create `.lab/` if need be, with a `.gitignore` that hides all of it from git."""
+        write_atomic(self.path / ".gitignore", "*\n")
 
 
 def find(start: Path | str) -> Folder:
+    """Return the repo around `start`."""
     git = discover(Path(start).expanduser().absolute())
     assert git.work_tree is not None
     # A lab holds programs that we run, so one that arrived with a clone is a stranger's code.

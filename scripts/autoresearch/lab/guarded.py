@@ -14,7 +14,7 @@ from autoresearch.lab import journal
 from autoresearch.lab.folder import Folder
 from autoresearch.lab.store import Lab
 from autoresearch.records import Json
-from autoresearch.system.files import remove, signature, write_atomic
+from autoresearch.system.files import remove, signature
 
 PERSON_EVENTS = ("approve", "reject", "mode", "lift", "memory")
 
@@ -24,19 +24,22 @@ class GuardedLab(Lab):
 
     def __init__(self, folder: Folder) -> None:
         self._copy: Path | None = None
+        self._seen: tuple[int, ...] = ()  # the journal's signature when it was last known to be sound
         self.forged: Path | None = None  # where an altered journal was put
         super().__init__(folder)
 
     def guard(self, copy: Path) -> None:
+        """Start to mirror the journal in `copy`."""
         with self.transaction():
-            journal.write(self.folder.journal, self.at, b"")
+            journal.drop_torn_line(self.folder.journal, self.at)
             shutil.copyfile(self.folder.journal, copy)
-            self._copy, self._seen = copy, signature(self.folder.journal)
+            self._copy = copy
+            self._seen = signature(self.folder.journal)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
         if not self.folder.path.is_dir():
-            write_atomic(self.folder.path / ".gitignore", "*\n")
+            self.folder.make_ignored()
         with super().transaction():
             yield
 
@@ -48,21 +51,26 @@ class GuardedLab(Lab):
     def verify(self) -> None:
         """Compare the journal with its copy even if it looks untouched, for a change in the instant of a write."""
         with self.transaction():
-            journal.write(self.folder.journal, self.at, b"")  # a line that a full disk tore is no forgery
+            journal.drop_torn_line(self.folder.journal, self.at)  # a line that a full disk tore is no forgery
             self._seen = ()
             self.sync()
 
     def sync(self) -> None:
         if self._copy is None:
             super().sync()
-        elif not self._seen or signature(self.folder.journal) != self._seen:
-            if not self._take_in(self._copy):
-                self._restore_from(self._copy)
-            self._seen = signature(self.folder.journal)
+            return
+        if self._seen and signature(self.folder.journal) == self._seen:
+            return
+        if not self._accept_decisions(self._copy):
+            self._restore_from(self._copy)
+        self._seen = signature(self.folder.journal)
 
-    def _take_in(self, copy: Path) -> bool:
+    def _accept_decisions(self, copy: Path) -> bool:
+        """Take in a person's new events, and tell whether those were the only change to the journal."""
         path = self.folder.journal
-        if not path.is_file() or journal.digest(path, self.at.offset) != journal.digest(copy, self.at.offset):
+        if not path.is_file():
+            return False
+        if journal.digest(path, self.at.offset) != journal.digest(copy, self.at.offset):
             return False
         try:
             for event, at in journal.read(path, self.at):
@@ -83,7 +91,7 @@ class GuardedLab(Lab):
             path.replace(self.forged)
         remove(path)
         shutil.copyfile(copy, path)
-        journal.write(path, self.at, b"")
+        journal.drop_torn_line(path, self.at)
 
     def _write(self, line: bytes, durable: bool) -> None:
         if self._copy is None:

@@ -14,11 +14,18 @@ from autoresearch.errors import LabError
 from autoresearch.records import Json
 
 FORMAT = 1
-_TRAILER = len(b',"hash":""}\n') + 64
+
+
+def _trailer(event_hash: str) -> bytes:
+    """Return the end of an event's line. The hash covers all that comes before it, and the hash of the line above."""
+    return f',"hash":"{event_hash}"}}\n'.encode()
+
+
+_TRAILER_SIZE = len(_trailer(hashlib.sha256().hexdigest()))
 
 
 class Damaged(LabError):
-    pass
+    """A line of the journal is not what was written there."""
 
 
 @dataclass(frozen=True)
@@ -29,17 +36,21 @@ class Position:
     offset: int = 0
     hash: str = ""
 
+    def past(self, line: bytes, event_hash: str) -> Position:
+        return Position(seq=self.seq + 1, offset=self.offset + len(line), hash=event_hash)
+
 
 def _link(previous: str, body: bytes) -> str:
     return hashlib.sha256(previous.encode() + body).hexdigest()
 
 
 def encode(after: Position, kind: str, data: Json) -> tuple[bytes, Position]:
+    """Return the line of a new event, and the position at its end."""
     event = {"v": FORMAT, "seq": after.seq + 1, "t": round(time.time(), 3), "type": kind, **data}
-    body = json.dumps(event, separators=(",", ":"), allow_nan=False).encode()[:-1]
-    digest = _link(after.hash, body)
-    line = body + b',"hash":"' + digest.encode() + b'"}\n'
-    return line, Position(after.seq + 1, after.offset + len(line), digest)
+    body = json.dumps(event, separators=(",", ":"), allow_nan=False).encode().removesuffix(b"}")
+    event_hash = _link(after.hash, body)
+    line = body + _trailer(event_hash)
+    return line, after.past(line, event_hash)
 
 
 def write(path: Path, at: Position, line: bytes, durable: bool = True) -> None:
@@ -53,16 +64,21 @@ def write(path: Path, at: Position, line: bytes, durable: bool = True) -> None:
             os.fsync(file.fileno())
 
 
+def drop_torn_line(path: Path, at: Position) -> None:
+    """Cut off whatever follows the event that ends at `at`."""
+    write(path, at, b"")
+
+
 def read(path: Path, after: Position | None = None) -> Iterator[tuple[Json, Position]]:
-    """The verified events past `after`. An unfinished last line is no event."""
+    """Yield each verified event past `after`, and the position at its end. An unfinished last line is no event."""
     at = after or Position()
     with path.open("rb") as file:
         file.seek(at.offset)
         for line in file:
             if not line.endswith(b"\n"):
                 return
-            digest = _link(at.hash, line[:-_TRAILER])
-            if line[-_TRAILER:] != b',"hash":"' + digest.encode() + b'"}\n':
+            event_hash = _link(at.hash, line[:-_TRAILER_SIZE])
+            if not line.endswith(_trailer(event_hash)):
                 raise Damaged(
                     f"{path} is damaged at line {at.seq + 1}: its hash chain breaks there; restore the file from a "
                     "backup, or archive the lab with `autoresearch init --restart` (kept commits stay on their branch)"
@@ -70,19 +86,21 @@ def read(path: Path, after: Position | None = None) -> Iterator[tuple[Json, Posi
             event = json.loads(line)
             if event["v"] > FORMAT:
                 raise LabError(f"{path} line {at.seq + 1} is from a newer autoresearch; update this one")
-            at = Position(at.seq + 1, at.offset + len(line), digest)
+            at = at.past(line, event_hash)
             yield event, at
 
 
 def ends_at(path: Path, at: Position) -> bool:
-    """Whether the event that `at` describes is still where it was."""
+    """Tell whether the event that `at` describes is still where it was."""
+    if at.offset == 0:
+        return True
     with path.open("rb") as file:
-        file.seek(max(0, at.offset - _TRAILER))
-        return at.offset == 0 or file.read(_TRAILER) == b',"hash":"' + at.hash.encode() + b'"}\n'
+        file.seek(max(0, at.offset - _TRAILER_SIZE))
+        return file.read(_TRAILER_SIZE) == _trailer(at.hash)
 
 
 def digest(path: Path, length: int) -> str:
-    """A hash of the first `length` bytes: far quicker to check than the chain."""
+    """Hash the first `length` bytes, which is far quicker to check than the chain."""
     running = hashlib.sha256()
     with path.open("rb") as file:
         while length and (block := file.read(min(length, 1 << 20))):

@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TextIO
 
 from autoresearch.errors import LabError
 from autoresearch.records import Json
@@ -18,19 +19,29 @@ LOCK = ".runner.lock"
 HEARTBEAT = ".heartbeat"
 
 
+class Busy(LabError):
+    def __init__(self, pid: int | None) -> None:
+        super().__init__(f"another runner (pid {pid}) is active in this lab; wait for it, or run `autoresearch stop`")
+
+
+def _try_lock(file: TextIO, kind: int) -> bool:
+    try:
+        fcntl.flock(file, kind | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
 @contextmanager
 def hold(lab: Path) -> Iterator[None]:
+    """Be the lab's one runner for as long as the block lasts."""
     with (lab / LOCK).open("a+") as file:
         for _ in range(10):  # `holder` takes the lock for an instant
-            try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            if _try_lock(file, fcntl.LOCK_EX):
                 break
-            except BlockingIOError:
-                time.sleep(0.02)
+            time.sleep(0.02)
         else:
-            raise LabError(
-                f"another runner (pid {holder(lab)}) is active in this lab; wait for it, or run `autoresearch stop`"
-            )
+            raise Busy(holder(lab))
         file.truncate(0)
         file.write(f"{os.getpid()}\n")
         file.flush()
@@ -38,17 +49,15 @@ def hold(lab: Path) -> Iterator[None]:
 
 
 def holder(lab: Path) -> int | None:
-    """The pid of the active runner. The file's content counts only while the lock is held."""
+    """Return the pid of the active runner, if there is one. The file's content counts only while the lock is held."""
     try:
         with (lab / LOCK).open() as file:
-            try:
-                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-            except BlockingIOError:
-                pid = file.read().strip()
-                return int(pid) if pid.isdigit() else None
+            if _try_lock(file, fcntl.LOCK_SH):
+                return None
+            pid = file.read().strip()
     except FileNotFoundError:
-        pass
-    return None
+        return None
+    return int(pid) if pid.isdigit() else None
 
 
 def beat(lab: Path, phases: dict[str, str]) -> None:

@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from autoresearch.lab import index
 from autoresearch.lab.clone import Clone
 from autoresearch.system.files import remove, write_atomic
 from autoresearch.system.git import Git, GitError, discover
@@ -22,7 +23,7 @@ LITTER = ("__pycache__/", "*.pyc", ".pytest_cache/", ".mypy_cache/", ".ruff_cach
 
 
 def literal(path: str) -> str:
-    """A gitignore pattern for exactly this path."""
+    """Return a gitignore pattern for exactly this path."""
     return "/" + re.sub(r"([*?\[\\ ])", r"\\\1", path)
 
 
@@ -46,24 +47,37 @@ class WorkTree:
         self.commit = commit
 
     def _reset(self, commit: str) -> None:
-        if self.path.is_symlink() or not self.path.is_dir():
+        if not self._exists():
             remove(self.path)
             remove(self.own)
             self.path.mkdir(parents=True)
         self.own.mkdir(parents=True, exist_ok=True)
         (self.own / "index.lock").unlink(missing_ok=True)
-        known, self._snapshot = self._snapshot, ""
-        # After a snapshot, only the files that differ need a look: half the time in a large repo.
-        if not (known and (self.own / "index").exists() and self.git.succeeds("read-tree", "-m", "-u", known, commit)):
+        if not self._switch_from_snapshot(commit):
             self.git("read-tree", "--reset", "-u", commit)
-        self.git("clean", "-ffdxq", *(f"--exclude={pattern}" for pattern in self.kept))
+        self.git("clean", "-ffdxq", *self._exclude_kept())
         self._fill_submodules(self.git, self.clone.folder.root, self.path)
         self._lay_out_repository(commit)
 
+    def _exists(self) -> bool:
+        return self.path.is_dir() and not self.path.is_symlink()
+
+    def _exclude_kept(self) -> list[str]:
+        return [f"--exclude={pattern}" for pattern in self.kept]
+
+    def _switch_from_snapshot(self, commit: str) -> bool:
+        """After a snapshot, only the files that differ need a look, which halves the time in a large repo."""
+        snapshot = self._snapshot
+        self._snapshot = ""
+        if not snapshot or not (self.own / "index").exists():
+            return False
+        return self.git.succeeds("read-tree", "-m", "-u", snapshot, commit)
+
     def _lay_out_repository(self, commit: str) -> None:
+        """Give the tree a fresh throwaway `.git`."""
         repository = self.own / "git"
         remove(repository)
-        self.clone.lay_out(repository, self.clone.git.git_dir, commit)
+        self.clone.lay_out(repository, lender=self.clone.git.git_dir, head=commit)
         os.link(self.own / "index", repository / "index")  # git replaces an index, and never writes into one
         if self.clone.tags:  # builds derive their version from tags
             (repository / "packed-refs").write_bytes(os.fsencode(self.clone.tags + "\n"))
@@ -74,21 +88,23 @@ class WorkTree:
         """Check out, as plain files, each submodule that the user has initialised."""
         if not (tree / ".gitmodules").is_file():
             return
-        for entry in git.fields("ls-files", "-z", "--stage"):
-            facts, path = entry.split("\t", 1)
-            if facts.startswith("160000") and (checkout / path / ".git").exists():
-                index = self.own / hashlib.sha256(os.fsencode(tree / path)).hexdigest()[:16]
-                index.with_suffix(".lock").unlink(missing_ok=True)
-                inner = Git(discover(checkout / path).git_dir, tree / path, index)
-                if not inner.resolve(facts.split()[1]):
-                    raise GitError(f"submodule {path} lacks its recorded commit; run `git submodule update`")
-                inner("read-tree", "--reset", "-u", facts.split()[1])
-                inner("clean", "-ffdxq", *(f"--exclude={pattern}" for pattern in self.kept))
-                self._fill_submodules(inner, checkout / path, tree / path)
+        for entry in index.entries(git):
+            source = checkout / entry.path
+            if entry.mode != index.SUBMODULE or not (source / ".git").exists():
+                continue
+            target = tree / entry.path
+            index_file = self.own / hashlib.sha256(os.fsencode(target)).hexdigest()[:16]
+            index_file.with_suffix(".lock").unlink(missing_ok=True)
+            submodule = Git(discover(source).git_dir, work_tree=target, index=index_file)
+            if not submodule.resolve(entry.object):
+                raise GitError(f"submodule {entry.path} lacks its recorded commit; run `git submodule update`")
+            submodule("read-tree", "--reset", "-u", entry.object)
+            submodule("clean", "-ffdxq", *self._exclude_kept())
+            self._fill_submodules(submodule, source, target)
 
     def snapshot(self, message: str) -> str:
         """Commit the files as they stand, on the commit of the last reset."""
-        if self.path.is_symlink() or not self.path.is_dir():
+        if not self._exists():
             raise GitError("the tree was deleted")
         write_atomic(self.own / "ignore", "\n".join([*LITTER, "/.claude/", *self.kept, ""]))
         self.git("-c", f"core.excludesFile={self.own / 'ignore'}", "add", "-A")
@@ -96,10 +112,12 @@ class WorkTree:
         return self._snapshot
 
     def untracked(self, folders: bool = False) -> set[str]:
-        """Files, ignored or not, that a reset would remove. `folders` names a whole new folder once."""
-        excluded = (f"--exclude={pattern}" for pattern in self.kept)
-        return set(self.git.fields("ls-files", "-z", "--others", *(("--directory",) if folders else ()), *excluded))
+        """List the files, ignored or not, that a reset would remove. `folders` names a whole new folder once."""
+        options = self._exclude_kept()
+        if folders:
+            options.append("--directory")
+        return set(self.git.fields("ls-files", "-z", "--others", *options))
 
     def modified(self) -> list[str]:
-        """Committed files whose content has changed since the reset."""
+        """List the committed files whose content has changed since the reset."""
         return self.git.fields("ls-files", "-z", "--modified")

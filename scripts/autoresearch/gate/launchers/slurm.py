@@ -1,0 +1,56 @@
+"""Ask Slurm about one of this user's jobs, or end it. `tools` is the folder that holds Slurm's programs."""
+
+from __future__ import annotations
+
+import os
+import re
+import time
+from pathlib import Path
+
+from autoresearch.system import process
+
+# The states in which the change, not the cluster, ended the job.
+TIMEOUT = "TIMEOUT"
+OUT_OF_MEMORY = "OUT_OF_MEMORY"
+
+_ACTIVE = ("PENDING", "CONFIGURING", "RUNNING", "SUSPENDED", "COMPLETING")
+
+# Slurm accepts a job that asks for more than it may have, and leaves it pending for one of these reasons.
+_NEVER_STARTS = re.compile(
+    r"""
+      Partition (TimeLimit | NodeLimit | Config)
+    | PerJob            # QOSMaxWallDurationPerJobLimit
+    | BadConstraints
+    | Invalid           # InvalidAccount
+    | NeverSatisfied    # DependencyNeverSatisfied
+    """,
+    re.VERBOSE,
+)
+
+
+def permanent_reason(name: str, tools: Path) -> str:
+    """Return why the job of that name is pending, if waiting will not help. Otherwise return ""."""
+    reason = _squeue(name, tools, field="%r")
+    return reason if _NEVER_STARTS.search(reason) else ""
+
+
+def end_job(name: str, tools: Path) -> str:
+    """Cancel the job of that name, wait a while for it to go, and return Slurm's word for how it ended."""
+    process.run((str(tools / "scancel"), *_select(name)), "/", timeout=20, cancellable=False)
+    deadline = time.monotonic() + 10
+    pause = 0.1
+    while True:
+        state = _squeue(name, tools, field="%T")
+        if state not in _ACTIVE or time.monotonic() >= deadline:
+            return state
+        time.sleep(pause)
+        pause *= 1.5
+
+
+def _select(name: str) -> tuple[str, ...]:
+    return (f"--name={name}", f"--user={os.getuid()}")
+
+
+def _squeue(name: str, tools: Path, field: str) -> str:
+    argv = (str(tools / "squeue"), *_select(name), "--noheader", "--states=all", f"--format={field}")
+    return process.run(argv, "/", timeout=20, cancellable=False).stdout.tail().strip()
