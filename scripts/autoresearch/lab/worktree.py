@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from autoresearch.agent.claude import files as claude_files
 from autoresearch.lab import index
 from autoresearch.lab.clone import Clone
 from autoresearch.system.files import remove, write_atomic
@@ -106,7 +107,7 @@ class WorkTree:
         """Commit the files as they stand, on the commit of the last reset."""
         if not self._exists():
             raise GitError("the tree was deleted")
-        write_atomic(self.own / "ignore", "\n".join([*LITTER, "/.claude/", *self.kept, ""]))
+        write_atomic(self.own / "ignore", "\n".join([*LITTER, f"/{claude_files.FOLDER}/", *self.kept, ""]))
         self.git("-c", f"core.excludesFile={self.own / 'ignore'}", "add", "-A")
         self._snapshot = self.git.commit(self.git("write-tree"), self.commit, message)
         return self._snapshot

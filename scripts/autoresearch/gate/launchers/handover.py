@@ -10,11 +10,11 @@ import shutil
 import sys
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from autoresearch.gate.launchers import slurm
-from autoresearch.records import Job, Json
+from autoresearch.records import Job
 from autoresearch.system import files, isolate, node, reaper
 from autoresearch.system.process import Output, ProcessResult
 
@@ -73,7 +73,7 @@ class Handover:
         log = shlex.quote(str(self.path / _LOG))
         self.script.write_bytes(os.fsencode(f"#!/bin/sh\nexec {start} 2>>{log}\n"))
         (self.path / node.WANTED).touch()
-        (self.path / node.REQUEST).write_text(json.dumps([_request(job) for job in jobs]))
+        (self.path / node.REQUEST).write_text(json.dumps([asdict(_request(job)) for job in jobs]))
 
     def withdraw(self) -> str:
         """Cancel the jobs, queued or running, and give them time to end. Return Slurm's last state, if it is Slurm."""
@@ -89,9 +89,15 @@ class Handover:
     def results(self) -> list[ProcessResult]:
         results = []
         for number, facts in enumerate(json.loads((self.path / node.RESULT).read_text())):
-            stdout = _read_output(self.path / f"{number}.out")
-            stderr = _read_output(self.path / f"{number}.err")
-            results.append(ProcessResult(stdout=stdout, stderr=stderr, **facts))
+            ending = node.JobResult(**facts)
+            result = ProcessResult(
+                code=ending.code,
+                stdout=_read_output(self.path / f"{number}.out"),
+                stderr=_read_output(self.path / f"{number}.err"),
+                seconds=ending.seconds,
+                timed_out=ending.timed_out,
+            )
+            results.append(result)
         return results
 
     def log_tail(self) -> str:
@@ -101,17 +107,18 @@ class Handover:
             return ""
 
 
-def _request(job: Job) -> Json:
+def _request(job: Job) -> node.JobRequest:
     """The way to go offline depends on the machine, so ours is taken off and the node puts on its own."""
     prefix = isolate.offline(())
     offline = bool(prefix) and job.argv[: len(prefix)] == prefix
-    return {
-        "argv": job.argv[len(prefix) :] if offline else job.argv,
-        "offline": offline,
-        "cwd": job.cwd,
-        "env": _environment_changes(job.env),
-        "timeout": job.timeout,
-    }
+    argv = job.argv[len(prefix) :] if offline else job.argv
+    return node.JobRequest(
+        argv=list(argv),
+        cwd=job.cwd,
+        env=_environment_changes(job.env),
+        timeout=job.timeout,
+        offline=offline,
+    )
 
 
 def _environment_changes(env: Mapping[str, str]) -> dict[str, str | None]:
