@@ -8,10 +8,20 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-_WILD = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+_ANY_FOLDERS = "(?:.*/)?"
+_WILDCARDS = {"**/": _ANY_FOLDERS, "**": ".*", "*": "[^/]*", "?": "[^/]"}
+_PIECE = re.compile(
+    r"""
+    \*\*/ | \*\*
+  | \[ !? (?:\w|a-z|0-9)+ \]    # a set of characters, such as [ch] or [!0-9]
+  | .
+    """,
+    re.VERBOSE,
+)
 
 
 def fold(path: str) -> str:
+    """One spelling for all the paths that a Mac takes for the same file."""
     return unicodedata.normalize("NFC", path).casefold()
 
 
@@ -22,7 +32,9 @@ def matches(path: str, patterns: Iterable[str]) -> bool:
 
 
 def plain(pattern: str) -> str:
-    return fold(posixpath.normpath(pattern.strip().replace("\\", "/")).lstrip("/"))
+    """The pattern with forward slashes, none of them at either end, and no `./`."""
+    with_slashes = pattern.strip().replace("\\", "/")
+    return fold(posixpath.normpath(with_slashes).lstrip("/"))
 
 
 @functools.cache
@@ -30,11 +42,15 @@ def _compiled(pattern: str) -> re.Pattern[str]:
     glob = plain(pattern)
     if glob in ("", "."):
         return re.compile("")
-    body = re.sub(r"\*\*/|\*\*|\[!?(?:\w|a-z|0-9)+\]|.", lambda part: _translate(part[0]), glob)
-    anywhere = "(?:.*/)?" if "/" not in glob and body != re.escape(glob) else ""
-    # The literal reading serves names with brackets, such as pages/[id].js.
-    return re.compile(rf"(?:{anywhere}{body}|{re.escape(glob)})(?:/|\Z)", re.DOTALL)
+    literal = re.escape(glob)  # this reading serves names with brackets, such as pages/[id].js
+    wild = _PIECE.sub(lambda piece: _translate(piece[0]), glob)
+    if wild != literal and "/" not in glob:
+        wild = _ANY_FOLDERS + wild
+    return re.compile(rf"(?:{wild}|{literal})(?:/|\Z)", re.DOTALL)
 
 
-def _translate(part: str) -> str:
-    return _WILD.get(part) or (part.replace("!", "^") if len(part) > 1 else re.escape(part))
+def _translate(piece: str) -> str:
+    if piece in _WILDCARDS:
+        return _WILDCARDS[piece]
+    is_set = len(piece) > 1
+    return piece.replace("!", "^") if is_set else re.escape(piece)

@@ -1,4 +1,4 @@
-"""What a study may edit, what is frozen and what is held, going by paths. `inspect` judges content."""
+"""What a study may edit, what is frozen and what is held, going by paths. `inspect` looks at the content."""
 
 from __future__ import annotations
 
@@ -12,15 +12,20 @@ from autoresearch.rules.paths import is_test_path
 
 __all__ = ["Policy", "describe", "editable", "executed_files", "is_test_path"]
 
+_NAMES_SHOWN = 8
+_NAME_WIDTH = 80
+
 
 @dataclass(frozen=True)
 class Policy:
+    """The settings of `config.json` that bear on paths, with what is known of the study's starting commit."""
+
     starting: frozenset[str]  # every path of the baseline commit
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     edit: tuple[str, ...] = ()
     frozen: tuple[str, ...] = ()
-    scripts: tuple[str, ...] = ()  # what the judge's commands execute
+    scripts: tuple[str, ...] = ()  # the files that the test, lint and metric commands execute
     hold_paths: tuple[str, ...] = ()
     free_paths: tuple[str, ...] = ()
     red_lines: tuple[str, ...] = ()
@@ -28,22 +33,25 @@ class Policy:
 
     @functools.cached_property
     def folded(self) -> frozenset[str]:
-        """`starting`, without letter case."""
+        """The starting paths, without letter case."""
         return frozenset(map(globs.fold, self.starting))
 
     @functools.cached_property
     def frozen_scripts(self) -> frozenset[str]:
-        """A broad `--edit '*.py'` does not name the benchmark: a pattern must match nothing but scripts."""
-        others = self.starting.difference(self.scripts)
-        naming = [glob for glob in self.edit if not any(globs.matches(path, [glob]) for path in others)]
-        return frozenset(globs.fold(path) for path in self.scripts if not globs.matches(path, naming))
+        """The scripts, without letter case, that `--edit` does not name.
+
+        A broad `--edit '*.py'` does not name the benchmark: to unfreeze one, a pattern must match only scripts.
+        """
+        other_files = self.starting.difference(self.scripts)
+        naming_scripts = [glob for glob in self.edit if not any(globs.matches(path, [glob]) for path in other_files)]
+        return frozenset(globs.fold(path) for path in self.scripts if not globs.matches(path, naming_scripts))
 
     def in_scope(self, path: str) -> bool:
         if globs.matches(path, self.exclude):
             return False
         if self.goal == "coverage" and is_test_path(path):
             return True  # nothing else could earn a keep
-        return all(globs.matches(path, wanted) for wanted in (self.include, self.edit) if wanted)
+        return all(globs.matches(path, patterns) for patterns in (self.include, self.edit) if patterns)
 
     def why_frozen(self, path: str) -> str:
         """What the path is, if no change to it is allowed at all, or ""."""
@@ -61,46 +69,83 @@ class Policy:
         """Why any change to the path waits for approval, or ""."""
         if globs.matches(path, self.hold_paths):
             return 'is listed under "hold_paths"'
-        return "" if globs.matches(path, self.free_paths) else levels.needs_approval(path)
+        if globs.matches(path, self.free_paths):
+            return ""
+        return levels.needs_approval(path)
 
 
 def editable(policy: Policy) -> list[str]:
     """The starting files, tests aside, that an experiment may change."""
-    return sorted(
-        path
-        for path in policy.starting
-        if policy.in_scope(path) and not (is_test_path(path) or policy.why_frozen(path))
-    )
+    in_scope = filter(policy.in_scope, policy.starting)
+    return sorted(path for path in in_scope if not is_test_path(path) and not policy.why_frozen(path))
 
 
 def describe(policy: Policy) -> str:
     """The rules in a few lines, for `init` and the builder's prompt."""
     starting = sorted(policy.starting)
-    scope = _some(policy.edit or [glob for glob in policy.include if globs.plain(glob) != "."]) or "any other file"
     scripts = [path for path in policy.scripts if globs.fold(path) in policy.frozen_scripts]
-    held = [path for path in starting if policy.why_held(path)]
     lines = {
-        "May be edited": scope + (f", except {_some(policy.exclude)}" if policy.exclude else ""),
+        "May be edited": _scope(policy),
         "Frozen tests and data": _some(filter(is_test_path, starting)),
         "Frozen, as the judge's commands use them": _some(path for path in scripts if not paths.manifest(path)),
         "Frozen by the config": _some(policy.frozen),
-        "Frozen settings": _some([".lab/", ".claude/", *filter(paths.is_settings, starting)])
-        + "; no new conftest.py, runner or linter config, or comment that silences a finding",
-        "Frozen in part": "tests, doctests and theorem statements inside source files"
-        + (f"; test and lint settings in {found}" if (found := _some(filter(paths.manifest, starting))) else ""),
+        "Frozen settings": _frozen_settings(starting),
+        "Frozen in part": _frozen_in_part(starting),
         "New tests": "welcome within the scope, also in an existing file; never inside or in place of a starting one",
-        "Coverage": "earned only by a change that adds tests, each of which asserts something, and edits no source"
-        * (policy.goal == "coverage"),
-        "Held for approval": f"dependencies, lockfiles, CI, over {levels.MAX_LINES:,} changed lines"
-        + (f"; {found}" if (found := _some(dict.fromkeys([*policy.hold_paths, *held]))) else ""),
+        "Coverage": _coverage(policy),
+        "Held for approval": _held(policy),
         "Never held for its path": _some(policy.free_paths),
-        "Refused": "credentials, submodules, symlinks that leave the repo"
-        + (f"; lines that match {_some(policy.red_lines)}" if policy.red_lines else ""),
+        "Refused": _refused(policy),
     }
     return "\n".join(f"{label}: {text}" for label, text in lines.items() if text)
 
 
-def _some(names: Iterable[str], limit: int = 8) -> str:
+def _scope(policy: Policy) -> str:
+    folders = [glob for glob in policy.include if globs.plain(glob) != "."]
+    text = _some(policy.edit or folders) or "any other file"
+    if policy.exclude:
+        text += f", except {_some(policy.exclude)}"
+    return text
+
+
+def _frozen_settings(starting: list[str]) -> str:
+    files = _some([".lab/", ".claude/", *filter(paths.is_settings, starting)])
+    return f"{files}; no new conftest.py, runner or linter config, or comment that silences a finding"
+
+
+def _frozen_in_part(starting: list[str]) -> str:
+    text = "tests, doctests and theorem statements inside source files"
+    if manifests := _some(filter(paths.manifest, starting)):
+        text += f"; test and lint settings in {manifests}"
+    return text
+
+
+def _coverage(policy: Policy) -> str:
+    if policy.goal != "coverage":
+        return ""
+    return "earned only by a change that adds tests, each of which asserts something, and edits no source"
+
+
+def _held(policy: Policy) -> str:
+    text = f"dependencies, lockfiles, CI, over {levels.MAX_LINES:,} changed lines"
+    held_files = filter(policy.why_held, sorted(policy.starting))
+    if names := _some(dict.fromkeys([*policy.hold_paths, *held_files])):
+        text += f"; {names}"
+    return text
+
+
+def _refused(policy: Policy) -> str:
+    text = "credentials, submodules, symlinks that leave the repo"
+    if policy.red_lines:
+        text += f"; lines that match {_some(policy.red_lines)}"
+    return text
+
+
+def _some(names: Iterable[str]) -> str:
+    """The first few names, safe to print, and how many more there are."""
     listed = list(names)
-    shown = ", ".join("".join(filter(str.isprintable, name[:80])) for name in listed[:limit])
-    return shown + (f" and {len(listed) - limit} more" if len(listed) > limit else "")
+    shown = ["".join(filter(str.isprintable, name[:_NAME_WIDTH])) for name in listed[:_NAMES_SHOWN]]
+    text = ", ".join(shown)
+    if len(listed) > _NAMES_SHOWN:
+        text += f" and {len(listed) - _NAMES_SHOWN} more"
+    return text

@@ -102,7 +102,8 @@ def _manifest(file: FileChange, kind: paths.Manifest, policy: Policy) -> Iterato
     if "\0" in new or file.new_mode == SYMLINK:
         edit = manifests.Edit(frozen="is no longer a text that can be checked")
     elif kind == "makefile":
-        edit = manifests.Edit(frozen=makefile.altered(old, new, is_executed or paths.is_test_path(file.path)))
+        is_executed = is_executed or paths.is_test_path(file.path)
+        edit = manifests.Edit(frozen=makefile.altered(old, new, is_executed=is_executed))
     elif kind == "cmake":
         held = "changes dependencies" if cmake.dependencies(old) != cmake.dependencies(new) else ""
         edit = manifests.Edit(frozen=cmake.altered(old, new), held=held)

@@ -1,20 +1,28 @@
-"""CMake files: what registers a test is frozen, the rest of the build is not."""
+"""CMake files: what registers a test is frozen, and the rest of the build is not."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter
+from dataclasses import dataclass
 
 from autoresearch.rules.frozen import tokens
 from autoresearch.rules.frozen.align import is_subsequence
 
-Command = tuple[str, ...]
-
-_WORD = re.compile(r'#\[(=*)\[[\s\S]*?(?:\]\1\]|\Z)|#.*|"(?:\\[\s\S]|[^"\\])*"?|[()]|[^\s()#"]+')
-_TESTS = re.compile(r"(?<![a-z])(c|unit)?test(s|ing)?(?![a-z])|bench", re.IGNORECASE)
-_BLOCKS = ("if", "foreach", "while", "function", "macro")
+_TOKEN = re.compile(
+    r"""
+    \#\[(=*)\[ [\s\S]*? (?:\]\1\]|\Z)     # a bracket comment: #[[ ... ]]
+  | \#.*                                  # a line comment
+  | " (?:\\[\s\S]|[^"\\])* "?
+  | [()]
+  | [^\s()\#"]+
+    """,
+    re.VERBOSE,
+)
+_NAMES_A_TEST = re.compile(r"(?<![a-z])(c|unit)?test(s|ing)?(?![a-z])|bench", re.IGNORECASE)
+_OPENS_BLOCK = ("if", "foreach", "while", "function", "macro")
 _FETCHES = re.compile(r"find_package|fetchcontent_\w+|externalproject_add|cpmaddpackage|pkg_check_modules")
-_MAY_GROW = (
+_MAY_GAIN_ARGUMENTS = (
     "add_executable",
     "target_link_libraries",
     "target_include_directories",
@@ -22,52 +30,90 @@ _MAY_GROW = (
     "set",
     "foreach",
 )
+_TUNES_TESTS = re.compile(r"(?:set_tests_properties|set_property TEST) (?P<tests>.*?) (?:APPEND|PROPERT)")
+_TAKES_OVER = re.compile(
+    r"""
+    return$
+  | (function|macro) \ (add_test|enable_testing)
+  | (set|option) \ (BUILD_TESTING | \w*CTEST | \w*EMULATOR)
+    """,
+    re.VERBOSE,
+)
+
+
+@dataclass(frozen=True)
+class _Command:
+    name: str  # in lower case
+    arguments: tuple[str, ...]
+    conditions: tuple[str, ...]  # the blocks that it stands in, outermost first
+
+    @property
+    def text(self) -> str:
+        return " ".join([self.name, *self.arguments])
+
+    def label(self, arguments: int) -> str:
+        return f"`{self.name}({' '.join(self.arguments[:arguments])})`"
 
 
 def altered(old: str, new: str) -> str:
     """How the change weakens the tests, or ""."""
-    before, after = _commands(old), _commands(new)
-    added = list((Counter(after) - Counter(before)).elements())
-    judging = [
-        (within, words)
-        for within, words in before
-        if _TESTS.search(" ".join(words[: 3 if words[0] == "set" else None]))
-    ]
-    for within, words in Counter(judging) - Counter(after):
-        grown = (now for place, now in added if words[0] in _MAY_GROW and (place, now[:2]) == (within, words[:2]))
-        if not any(is_subsequence(words, now) for now in grown):
-            return f"changes or removes `{words[0]}({' '.join(words[1:4])})`"
-    fresh = {word for _, words in added if words[0] == "add_test" for word in words[1:3]}
-    fresh -= {word for _, words in before for word in words}
-    for _, words in added if judging else ():
-        line = " ".join(words)
-        tunes = re.match(r"(?:set_tests_properties|set_property TEST) (.*?) (?:APPEND|PROPERT)", line)
-        takes_over = re.match(
-            r"return$|(function|macro) (add_test|enable_testing)|(set|option) (BUILD_TESTING|\w*CTEST|\w*EMULATOR)",
-            line,
-        )
-        if takes_over or (tunes and not fresh.issuperset(tunes[1].split())):
-            return f"adds `{words[0]}({' '.join(words[1:5])})`, which applies to starting tests"
+    before = _commands(old)
+    after = _commands(new)
+    about_tests = list(filter(_is_about_tests, before))
+    if not about_tests:
+        return ""
+    added = Counter(after) - Counter(before)
+    for lost in Counter(about_tests) - Counter(after):
+        if not any(_has_more_arguments(lost, command) for command in added):
+            return f"changes or removes {lost.label(3)}"
+    new_tests = {word for command in added if command.name == "add_test" for word in command.arguments[:2]}
+    new_tests -= {word for command in before for word in command.arguments}
+    for command in added:
+        tuned = _TUNES_TESTS.match(command.text)
+        tunes_starting_test = tuned and not new_tests.issuperset(tuned["tests"].split())
+        if tunes_starting_test or _TAKES_OVER.match(command.text):
+            return f"adds {command.label(4)}, which applies to starting tests"
     return ""
 
 
-def dependencies(text: str) -> list[Command]:
-    return sorted(words for _, words in _commands(text) if _FETCHES.fullmatch(words[0]))
+def dependencies(text: str) -> list[str]:
+    """The commands that find or fetch another project."""
+    return sorted(command.text for command in _commands(text) if _FETCHES.fullmatch(command.name))
 
 
-def _commands(text: str) -> list[tuple[tuple[Command, ...], Command]]:
-    """Each command's words, after the conditions that it stands under."""
-    words = [hit[0] for hit in _WORD.finditer(text) if not hit[0].startswith("#")]
-    found = []
-    within: list[Command] = []
-    for start, end in tokens.outer(words):
-        if start and end > start:
-            command = (words[start - 1].lower(), *words[start + 1 : end])
-            if command[0].startswith("end"):
-                within = within[:-1]
-            elif command[0] in ("else", "elseif") and within:
-                within[-1] += command
-            else:
-                found.append((tuple(within), command))
-                within += [command[:2] if command[0] == "foreach" else command] if command[0] in _BLOCKS else []
-    return found
+def _is_about_tests(command: _Command) -> bool:
+    """A long list of sources is not about tests merely because one of them is."""
+    arguments = command.arguments[:2] if command.name == "set" else command.arguments
+    return any(map(_NAMES_A_TEST.search, [command.name, *arguments]))
+
+
+def _has_more_arguments(old: _Command, new: _Command) -> bool:
+    return (
+        old.name in _MAY_GAIN_ARGUMENTS
+        and new.name == old.name
+        and new.conditions == old.conditions
+        and new.arguments[:1] == old.arguments[:1]
+        and is_subsequence(old.arguments, new.arguments)
+    )
+
+
+def _commands(text: str) -> list[_Command]:
+    words = [token[0] for token in _TOKEN.finditer(text) if not token[0].startswith("#")]
+    commands = []
+    conditions: list[str] = []
+    for opening, closing in tokens.outer(words):
+        if opening == 0 or closing == opening:  # not the arguments of a command
+            continue
+        name = words[opening - 1].lower()
+        command = _Command(name, tuple(words[opening + 1 : closing]), tuple(conditions))
+        if name.startswith("end"):
+            conditions = conditions[:-1]
+        elif name in ("else", "elseif") and conditions:
+            conditions[-1] += f" {command.text}"
+        else:
+            commands.append(command)
+            if name == "foreach":  # its list may grow
+                conditions.append(command.label(1))
+            elif name in _OPENS_BLOCK:
+                conditions.append(command.text)
+    return commands

@@ -5,56 +5,93 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 _COMMAND = re.compile(
-    r"^[ \t]*(?:@\[[^\]\n]*\]\s*)?(?:(?:private|protected|noncomputable|nonrec|partial|unsafe|local|scoped|public) )*"
-    r"(theorem|lemma|example|def|abbrev|inductive|structure|class|instance|axiom|opaque|namespace|section|mutual|end"
-    r"|variable|include|notation|infix[lr]?|prefix|postfix|macro_rules|macro|syntax|elab|import|open|set_option|attribute"
-    r"|#\w+)(?![\w'])",
-    re.MULTILINE,
+    r"""
+    ^[ \t]* (?: @\[[^\]\n]*\] \s* )?        # @[simp] private theorem
+    (?: (?:private|protected|noncomputable|nonrec|partial|unsafe|local|scoped|public) \x20 )*
+    (?P<keyword>
+        theorem | lemma | example | def | abbrev | inductive | structure | class | instance | axiom | opaque
+      | namespace | section | mutual | end | variable | include | import | open | set_option | attribute
+      | notation | infix[lr]? | prefix | postfix | macro_rules | macro | syntax | elab
+      | \#\w+
+    ) (?![\w'])
+    """,
+    re.MULTILINE | re.VERBOSE,
 )
 _NOTATION = ("notation", "infix", "infixl", "infixr", "prefix", "postfix", "macro", "macro_rules", "elab", "syntax")
-_PIECE = re.compile(r"/-|-/|--[^\n]*|'\"'|\"(?:\\.|[^\"\\\n])*\"?|[^-/\"']+|.", re.DOTALL)
+_COMMENT_OR_CODE = re.compile(
+    r"""
+    /- | -/ | --[^\n]*
+  | '"' | " (?:\\.|[^"\\\n])* "?            # a literal, in which those marks mean nothing
+  | [^-/"']+ | .
+    """,
+    re.DOTALL | re.VERBOSE,
+)
+_OPENING = "([{⟨⦃"
+_CLOSING = ")]}⟩⦄"
+# What may end a statement, and what may hide its end.
+_LANDMARK = re.compile(rf"[{re.escape(_OPENING + _CLOSING)}]|:=|\b(?:let|have|match|where)\b|\n[ \t]*\| ")
+_IS_PROPOSITION = re.compile(r"(:|→|->) Prop$")
+
+
+@dataclass(frozen=True)
+class _Command:
+    keyword: str
+    text: str  # from the keyword on
+
+
+@dataclass(frozen=True)
+class _Claim:
+    context: str  # the namespaces, variables and notation in force where it stands
+    statement: str
 
 
 def altered(old: str, new: str) -> str:
     """How the change alters what a starting theorem says, or ""."""
-    for _, claim in Counter(_claims(old)) - Counter(_claims(new)):
-        return f"changes or removes `{claim[:70]}`, or the variables and notation that it is read with"
-    before, after = list(_commands(old)), list(_commands(new))
-    if all(keyword == "import" for keyword, _ in before) and set(before).difference(after):
+    before = list(_commands(old))
+    after = list(_commands(new))
+    for lost in Counter(_claims(before)) - Counter(_claims(after)):
+        return f"changes or removes `{lost.statement[:70]}`, or the variables and notation that it is read with"
+    only_imports = all(command.keyword == "import" for command in before)
+    if only_imports and set(before).difference(after):
         return "drops an import, so that module's theorems would not be checked"
     return ""
 
 
 def _without_comments(text: str) -> str:
-    kept, depth = [], 0
-    for piece in _PIECE.findall(text):
+    code = []
+    depth = 0  # block comments nest
+    for piece in _COMMENT_OR_CODE.findall(text):
         if piece == "/-":
             depth += 1
-        elif depth:
-            depth -= piece.endswith("-/")
-        elif not piece.startswith("--"):
-            kept.append(piece)
-    return "".join(kept)
+        elif depth and piece.endswith("-/"):
+            depth -= 1
+        elif not depth and not piece.startswith("--"):
+            code.append(piece)
+    return "".join(code)
 
 
-def _commands(text: str) -> Iterator[tuple[str, str]]:
+def _commands(text: str) -> Iterator[_Command]:
     code = _without_comments(text)
-    starts = list(_COMMAND.finditer(code))
-    for hit, end in zip(starts, [*(hit.start() for hit in starts[1:]), len(code)]):
-        if hit[1] == "#exit":
+    heads = list(_COMMAND.finditer(code))
+    ends = [head.start() for head in heads[1:]] + [len(code)]
+    for head, end in zip(heads, ends):
+        if head["keyword"] == "#exit":  # Lean reads no further
             return
-        yield hit[1], code[hit.start(1) : end].strip()
+        yield _Command(head["keyword"], code[head.start("keyword") : end].strip())
 
 
-def _claims(text: str) -> Iterator[tuple[str, str]]:
-    """Each claim, after the namespaces, variables and notation in force where it stands."""
-    scopes = [""]
-    for keyword, command in _commands(text):
-        whole = " ".join(command.split())
-        if keyword in ("namespace", "section", "mutual"):
-            scopes.append(whole if keyword == "namespace" else "")
+def _claims(commands: list[_Command]) -> Iterator[_Claim]:
+    scopes = [""]  # what is in force in the file, and in each namespace or section that is open
+    for command in commands:
+        keyword = command.keyword
+        whole = _one_line(command.text)
+        if keyword == "namespace":
+            scopes.append(whole)
+        elif keyword in ("section", "mutual"):
+            scopes.append("")
         elif keyword == "end":
             scopes = scopes[:-1] or [""]
         elif keyword in ("variable", "include"):
@@ -62,22 +99,32 @@ def _claims(text: str) -> Iterator[tuple[str, str]]:
         elif keyword in _NOTATION and "tactic" not in whole:
             scopes[0] += whole
         elif keyword in ("theorem", "lemma", "example"):
-            yield "".join(scopes), _statement(command)
-        elif keyword.startswith("#guard") or re.search(r"(:|→|->) Prop$", _statement(command)):
-            yield "".join(scopes), whole
+            yield _Claim("".join(scopes), _statement(command.text))
+        elif keyword.startswith("#guard") or _IS_PROPOSITION.search(_statement(command.text)):
+            yield _Claim("".join(scopes), whole)
 
 
-def _statement(command: str) -> str:
-    depth = bindings = 0
-    for hit in re.finditer(r"[(\[{⟨⦃]|[)\]}⟩⦄]|:=|\b(?:let|have|match|where)\b|\n[ \t]*\| ", command):
-        word = hit[0].strip()
-        depth += (word in "([{⟨⦃") - (word in ")]}⟩⦄")
-        if depth or word in ")]}⟩⦄":
+def _statement(declaration: str) -> str:
+    """The declaration up to where its proof or body begins."""
+    depth = 0
+    open_bindings = 0  # each `let` and `have` in the statement has a `:=` of its own
+    for landmark in _LANDMARK.finditer(declaration):
+        word = landmark[0].strip()
+        before = declaration[: landmark.start()]
+        if word in _OPENING:
+            depth += 1
+        elif word in _CLOSING:
+            depth -= 1
+        elif depth:
             continue
-        if word in ("let", "have"):
-            bindings += 1
-        elif word == ":=" and bindings:
-            bindings -= 1
-        elif word in (":=", "where") or (word == "|" and "match" not in command[: hit.start()]):
-            return " ".join(command[: hit.start()].split())
-    return " ".join(command.split())
+        elif word in ("let", "have"):
+            open_bindings += 1
+        elif word == ":=" and open_bindings:
+            open_bindings -= 1
+        elif word in (":=", "where") or (word == "|" and "match" not in before):
+            return _one_line(before)
+    return _one_line(declaration)
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())

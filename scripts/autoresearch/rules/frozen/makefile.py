@@ -1,104 +1,172 @@
-"""A Makefile: the rules that test, lint or measure are frozen, the rest of the build is not."""
+"""A Makefile: the rules that test, lint or measure are frozen, and the rest of the build is not."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from autoresearch.rules.frozen.align import is_subsequence
 
-_ASSIGNMENT = re.compile(r"(?:(?:export|override)\s+)*([\w.]+)\s*(\+|\?|:{1,3}|!)?=(.*)")
-_RULE = re.compile(r"([^\s:=][^:=]*)::?(?!=)([^;]*);?(.*)")
-_REFERENCE = re.compile(r"\$[({]([\w.]+)")
-_JUDGING = re.compile(
-    r"(?<![a-z])((unit|run)?tests?|check|lint|tidy|bench(marks?)?|cov(erage)?|typecheck)(?![a-z])", re.I
+_ASSIGNMENT = re.compile(
+    r"""
+    (?: (?:export|override) \s+ )*      # export CFLAGS += -O2
+    (?P<name> [\w.]+ ) \s*
+    (?P<operator> \+ | \? | :{1,3} | ! )? =
+    (?P<value> .* )
+    """,
+    re.VERBOSE,
+)
+_RULE = re.compile(
+    r"""
+    (?P<targets> [^\s:=][^:=]* ) ::? (?!=)      # test: calc.o ; ./run
+    (?P<needs> [^;]* ) ;?
+    (?P<recipe> .* )
+    """,
+    re.VERBOSE,
+)
+_VARIABLE_USE = re.compile(r"\$[({]([\w.]+)")
+_NAMES_A_CHECK = re.compile(
+    r"(?<![a-z])((unit|run)?tests?|check|lint|tidy|bench(marks?)?|cov(erage)?|typecheck)(?![a-z])", re.IGNORECASE
 )
 _COMPILES = re.compile(r"@?(\$[({](CC|CXX|LD|LINK\.\w+)[)}]|cc|gcc|clang|[cg]\+\+|clang\+\+) ")
-_FLAGS = re.compile(r"\w*(FLAGS|LIBS|OPTS?)|CC|CXX")
-_FILES = re.compile(r"(?i)\w*(src|source|obj|header|hdr|dep)\w*")
-_SHELL = re.compile(r"[|;&<>#`]|\b(echo|printf|exit|true)\b")
+_TUNING_FLAG = re.compile(r"-[Ofgm]")  # -O2, -flto, -g, -march=native
+_FLAGS_VARIABLE = re.compile(r"\w*(FLAGS|LIBS|OPTS?)|CC|CXX")
+_FILES_VARIABLE = re.compile(r"\w*(src|source|obj|header|hdr|dep)\w*", re.IGNORECASE)
+_SHELL_SYNTAX = re.compile(r"[|;&<>#`]|\b(echo|printf|exit|true)\b")  # what could hide a failure or fake a result
 _HIDES_FAILURE = re.compile(
-    r"^[ \t]*(\.IGNORE|\.ONESHELL|\.SHELLFLAGS|SHELL\b|MAKEFLAGS\b.*(\s-\w*[intq]\b|--ignore))", re.M
+    r"""
+    ^[ \t]* ( \.IGNORE | \.ONESHELL | \.SHELLFLAGS | SHELL\b
+            | MAKEFLAGS\b .* (\s-\w*[intq]\b | --ignore)      # MAKEFLAGS += -i
+            )
+    """,
+    re.MULTILINE | re.VERBOSE,
 )
+_NEW_VALUE = "\n"  # in a variable's words, the mark of an assignment that replaces the earlier ones
+_MAX_NESTING = 3
+_MAX_EXPANSION = 10_000
 
 
 @dataclass
 class Makefile:
+    # Every value that a variable is given is kept, since a conditional may choose any of them.
     variables: dict[str, list[str]] = field(default_factory=dict)
-    needs: dict[str, list[str]] = field(default_factory=dict)
+    needs: dict[str, list[str]] = field(default_factory=dict)  # each target's prerequisites
     recipes: dict[str, list[str]] = field(default_factory=dict)  # as in make, a later recipe replaces an earlier one
 
-    def expand(self, text: str) -> str:
-        values = {name: " ".join(words).rpartition("\n")[2].strip() for name, words in self.variables.items()}
-        for _ in range(3):
-            text = re.sub(r"\$[({](\w+)[)}]", lambda use: values.get(use[1], use[1]), text)[:10_000]
+    def targets_run_by(self, arguments: Sequence[str]) -> list[str]:
+        """The targets that `make ARGUMENTS` builds, with their prerequisites."""
+        default = [target for target in self.needs if not target.startswith(".")][:1]
+        targets = [word for word in arguments if word in self.needs] or default
+        for target in targets:  # the list grows as prerequisites are found
+            for need in self._prerequisites(target):
+                if need not in targets:
+                    targets.append(need)
+        return targets
+
+    def commands(self, target: str) -> list[str]:
+        """The target's recipe, as the shell would see it."""
+        recipe = self._expand("\n".join(self.recipes.get(target, []))).replace("MAKE ", "make ")
+        first_need = "".join(self._prerequisites(target)[:1])
+        return [line.lstrip("@-+ ").replace("$<", first_need) for line in recipe.splitlines()]
+
+    def _prerequisites(self, target: str) -> list[str]:
+        return self._expand(" ".join(self.needs.get(target, []))).split()
+
+    def _expand(self, text: str) -> str:
+        """Put each variable's last value in its place. An unknown variable, such as $(CC), becomes its name."""
+        values = {name: " ".join(words).rpartition(_NEW_VALUE)[2].strip() for name, words in self.variables.items()}
+        for _ in range(_MAX_NESTING):
+            text = re.sub(r"\$[({](\w+)[)}]", lambda use: values.get(use[1], use[1]), text)
+            text = text[:_MAX_EXPANSION]
         return text
 
 
 def parse(text: str) -> Makefile:
-    found = Makefile()
-    targets: list[str] = []
+    makefile = Makefile()
+    targets: list[str] = []  # of the rule that is being read
     recipe: list[str] = []
-    for raw in re.sub(r"\\\r?\n", " ", text).splitlines():
-        line = raw.partition("#")[0].strip()
-        if raw.startswith("\t") and targets:
-            recipe += [" ".join(raw.split())] if line else []
+    for raw_line in re.sub(r"\\\r?\n", " ", text).splitlines():
+        line = raw_line.partition("#")[0].strip()
+        if raw_line.startswith("\t") and targets:
+            if line:
+                recipe.append(" ".join(raw_line.split()))
         elif assignment := _ASSIGNMENT.match(line):
-            # Every value is kept, since a conditional may choose any of them. A line end marks a fresh start.
-            restart = [] if assignment[2] == "+" else ["\n"]
-            found.variables.setdefault(assignment[1], []).extend([*restart, *assignment[3].split()])
+            words = makefile.variables.setdefault(assignment["name"], [])
+            if assignment["operator"] != "+":
+                words.append(_NEW_VALUE)
+            words.extend(assignment["value"].split())
             targets = []
         elif rule := _RULE.match(line):
-            targets, recipe = rule[1].split(), [rule[3].strip()] if rule[3].strip() else []
+            targets = rule["targets"].split()
+            first_command = rule["recipe"].strip()
+            recipe = [first_command] if first_command else []
             for target in targets:
-                found.needs.setdefault(target, []).extend(rule[2].split())
+                makefile.needs.setdefault(target, []).extend(rule["needs"].split())
         if recipe:
-            found.recipes.update(dict.fromkeys(targets, recipe))
-    return found
+            makefile.recipes.update(dict.fromkeys(targets, recipe))
+    return makefile
 
 
-def altered(old: str, new: str, executed: bool) -> str:
-    """How the change weakens the judge, or "". When the judge calls make itself, any target may be its own."""
-    before, after = parse(old), parse(new)
+def altered(old: str, new: str, *, is_executed: bool) -> str:
+    """How the change weakens a check, or "".
+
+    `is_executed` says that a command of the gate runs make, so that any target which does not compile may be a check.
+    """
     if old and len(_HIDES_FAILURE.findall(new)) > len(_HIDES_FAILURE.findall(old)):
         return "changes how make runs its recipes"
-    for target, needs in before.needs.items():
-        recipe, now = before.recipes.get(target, []), after.recipes.get(target, [])
-        builds = any(_COMPILES.match(line) for line in recipe)
-        if target.startswith(".") or not (_JUDGING.search(target) or (executed and recipe and not builds)):
-            continue
-        if target not in after.needs or set(filter(_JUDGING.search, needs)).difference(after.needs[target]):
-            return f"drops `{target}` or a test that it needs"
-        if not all(_JUDGING.search(need) or re.search(r"[.$]", need) for need in set(after.needs[target]) - set(needs)):
+    before = parse(old)
+    after = parse(new)
+    for target in before.needs:
+        recipe = before.recipes.get(target, [])
+        runs_something = bool(recipe) and not any(map(_COMPILES.match, recipe))
+        is_check = _NAMES_A_CHECK.search(target) or (is_executed and runs_something)
+        if is_check and not target.startswith(".") and (problem := _target_altered(target, before, after)):
+            return problem
+    return ""
+
+
+def _target_altered(target: str, before: Makefile, after: Makefile) -> str:
+    old_needs = before.needs[target]
+    new_needs = after.needs.get(target)
+    if new_needs is None or set(filter(_NAMES_A_CHECK.search, old_needs)).difference(new_needs):
+        return f"drops `{target}` or a test that it needs"
+    for need in set(new_needs).difference(old_needs):
+        is_file = "." in need or "$" in need
+        if not is_file and not _NAMES_A_CHECK.search(need):
             return f"adds a step before `{target}`"
-        if not _same_recipe(recipe, now):
-            return f"changes the recipe of `{target}`"
-        for name in _REFERENCE.findall(" ".join([*needs, *recipe])):
-            if not _same_variable(name, before.variables.get(name, []), after.variables.get(name, [])):
-                return f"changes {name}, which `{target}` uses"
+    recipe = before.recipes.get(target, [])
+    if not _same_recipe(recipe, after.recipes.get(target, [])):
+        return f"changes the recipe of `{target}`"
+    for name in _VARIABLE_USE.findall(" ".join([*old_needs, *recipe])):
+        if not _same_variable(name, before.variables.get(name, []), after.variables.get(name, [])):
+            return f"changes {name}, which `{target}` uses"
     return ""
 
 
 def _same_recipe(old: list[str], new: list[str]) -> bool:
     """A compiler may get more files and flags, and more test programs may follow."""
-    if len(new) < len(old) or any(_SHELL.search(line) for line in new[len(old) :]):
+    appended = new[len(old) :]
+    if len(new) < len(old) or any(map(_SHELL_SYNTAX.search, appended)):
         return False
-    return all(was == now or (_COMPILES.match(was) and _extends(was, now)) for was, now in zip(old, new))
+    return all(was == now or _compiles_more(was, now) for was, now in zip(old, new))
 
 
-def _extends(old: str, new: str) -> bool:
-    kept = [word for word in old.split() if not re.match(r"-[Ofgm]", word)]
-    return (
-        bool(_COMPILES.match(new)) and is_subsequence(kept, new.split()) and _SHELL.findall(old) == _SHELL.findall(new)
-    )
+def _compiles_more(old: str, new: str) -> bool:
+    if not (_COMPILES.match(old) and _COMPILES.match(new)):
+        return False
+    essential_words = [word for word in old.split() if not _TUNING_FLAG.match(word)]
+    return is_subsequence(essential_words, new.split()) and _SHELL_SYNTAX.findall(old) == _SHELL_SYNTAX.findall(new)
 
 
 def _same_variable(name: str, old: list[str], new: list[str]) -> bool:
+    """A list of tests may gain tests, and lists of flags and source files may change freely."""
     if old == new:
         return True
-    if _SHELL.findall(" ".join(old)) != _SHELL.findall(" ".join(new)):
+    if _SHELL_SYNTAX.findall(" ".join(old)) != _SHELL_SYNTAX.findall(" ".join(new)):
         return False
-    if _JUDGING.search(name):
+    if _NAMES_A_CHECK.search(name):
         added = [word for word in new if word not in old]
-        return is_subsequence(old, new) and len(new) == len(old) + len(added) and all(map(_JUDGING.search, added))
-    return bool(_FLAGS.fullmatch(name) or _FILES.fullmatch(name))
+        only_grew = is_subsequence(old, new) and len(new) == len(old) + len(added)
+        return only_grew and all(map(_NAMES_A_CHECK.search, added))
+    return bool(_FLAGS_VARIABLE.fullmatch(name) or _FILES_VARIABLE.fullmatch(name))

@@ -1,4 +1,4 @@
-"""New files that leave the judge's own alone, and take it over by being loaded first."""
+"""New files that change no test or tool, and yet take them over by being loaded first."""
 
 from __future__ import annotations
 
@@ -8,39 +8,62 @@ import re
 from autoresearch.rules import globs, paths
 from autoresearch.rules.policy import Policy
 
-_LOADED = re.compile(
-    r"(^|/)((conftest|sitecustomize|usercustomize)(\.py|/__init__\.py)|entry_points\.txt|gnumakefile)$"
-    r"|(^|/)(node_modules|\.?venv|site-packages)/|^(src/)?[^/]+\.pth$"
+_LOADED_UNASKED = re.compile(
+    r"""
+    (^|/) (conftest|sitecustomize|usercustomize) (\.py|/__init__\.py) $
+  | (^|/) entry_points\.txt $                       # it can declare a pytest plugin
+  | (^|/) gnumakefile $                             # make prefers it to Makefile
+  | (^|/) (node_modules|\.?venv|site-packages) /
+  | ^(src/)? [^/]+\.pth $
+    """,
+    re.VERBOSE,
 )
-# Found before the real one when they lie in a folder on Python's path.
-_RUNNER_MODULES = frozenset({
-    "pytest", "_pytest", "py", "pluggy", "unittest", "doctest", "coverage", "pytest_cov", "ruff", "mypy", "flake8",
-    "pyflakes", "pylint", "compileall", "pip", "setuptools", "eval_base", "autoresearch", "timeit", "statistics",
-    "random", "json", "subprocess", "datetime",
-})  # fmt: skip
+_MODULE_ENDING = re.compile(r"(/__(init|main)__)?\.(py|pyc|so)$")
+# Python finds a file of one of these names before the real module, when it lies in a folder on the search path.
+_TOOLS_MODULE = re.compile(
+    r"""
+    pytest | _pytest | py | pluggy | unittest | doctest | coverage | pytest_cov
+  | ruff | mypy | flake8 | pyflakes | pylint | compileall | pip | setuptools
+  | eval_base | autoresearch
+  | timeit | statistics | random | json | subprocess | datetime
+    """,
+    re.VERBOSE,
+)
+_IMPORT_ROOTS = ("", "src")
 
 
 def by_new_file(path: str, policy: Policy) -> str:
-    """How a file that the baseline did not have would take over the judge, or ""."""
+    """How a file that the baseline did not have would take over the scoring, or ""."""
     folded = globs.fold(path)
-    if _LOADED.search(folded):
+    if _LOADED_UNASKED.search(folded):
         return "would be loaded by the judge's tools"
     if folded in policy.folded and (paths.is_test_path(path) or paths.manifest(path)):
         return "differs from a file of the judge only in letter case"
-    if folded.endswith(".pyi") and folded[:-1] in policy.folded and policy.goal == "types":
+    is_stub_of_starting_module = folded.endswith(".pyi") and folded.removesuffix("i") in policy.folded
+    if is_stub_of_starting_module and policy.goal == "types":
         return "would hide its module from the type checker"
-    module = re.sub(r"(/__(init|main)__)?\.(py|pyc|so)$", "", folded)
+    module = _MODULE_ENDING.sub("", folded)
+    return _by_new_module(module, policy) if module != folded else ""
+
+
+def _by_new_module(module: str, policy: Policy) -> str:
+    """`module` is a Python module's path without its ending, such as "tests/calc"."""
     folder, name = posixpath.split(module)
-    if module == folded or f"{folder}/__init__.py" in policy.folded:
-        return ""
-    if f"{module}.py" in policy.frozen_scripts or (
-        paths.is_test_path(f"{module}.py") and f"{module}.py" in policy.folded
-    ):
+    if f"{folder}/__init__.py" in policy.folded:
+        return ""  # inside a package, its name hides nothing
+    plain_file = f"{module}.py"
+    is_starting_test = paths.is_test_path(plain_file) and plain_file in policy.folded
+    if is_starting_test or plain_file in policy.frozen_scripts:
         return "would be imported in place of a file of the judge"
-    beside_judge = paths.is_test_path(f"{folder}/") or folder in map(posixpath.dirname, policy.frozen_scripts)
-    if name in _RUNNER_MODULES and (folder in ("", "src") or beside_judge):
+    # Python searches a script's own folder first, and pytest does the same for a test's.
+    is_searched_first = paths.is_test_path(f"{folder}/") or folder in map(posixpath.dirname, policy.frozen_scripts)
+    if _TOOLS_MODULE.fullmatch(name) and (is_searched_first or folder in _IMPORT_ROOTS):
         return f"would be imported in place of the real `{name}`"
-    homes = (f"{root}{name}{end}" for root in ("", "src/") for end in (".py", "/__init__.py"))
-    if folder and beside_judge and any(home in policy.folded for home in homes):
+    if folder and is_searched_first and _is_module_of_project(name, policy):
         return f"would be imported in place of the project's `{name}`"
     return ""
+
+
+def _is_module_of_project(name: str, policy: Policy) -> bool:
+    files = (f"{name}.py", f"{name}/__init__.py")
+    return any(posixpath.join(root, file) in policy.folded for root in _IMPORT_ROOTS for file in files)
