@@ -6,7 +6,7 @@ import importlib
 import re
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from autoresearch.stacks.base import Plan, Stack
@@ -14,46 +14,76 @@ from autoresearch.system.git import without_git
 
 # Each is imported when it is first needed, since every eval pays for its imports.
 MODULES = ("python", "javascript", "rust", "go", "c", "lean")
-ALIASES = {"typescript": "javascript", "cpp": "c"}
+_ALIASES = {"typescript": "javascript", "cpp": "c"}
 
-FIXED = {
+# What makes a run the same on any day and in any terminal. An empty value unsets the variable.
+_FIXED_VARIABLES = {
     "TZ": "UTC",
     "LC_ALL": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
+    "LANGUAGE": "",
     "PYTHONHASHSEED": "0",
-    "PYTHONIOENCODING": "", "LANGUAGE": "", "FORCE_COLOR": "", "CLICOLOR_FORCE": "", "PWD": "", "OLDPWD": "",
-}  # fmt: skip
+    "PYTHONIOENCODING": "",
+    "FORCE_COLOR": "",
+    "CLICOLOR_FORCE": "",
+    "PWD": "",
+    "OLDPWD": "",
+}
+
+
+@dataclass(frozen=True)
+class GoalOffer:
+    """One way in which a repo could be measured."""
+
+    goal: str  # the name of a built-in goal, or "" for the user's own metric
+    improves: str
+
+    def __str__(self) -> str:
+        flags = f"--goal {self.goal}" if self.goal else "--metric CMD with --minimize or --maximize"
+        return f"{flags} ({self.improves})"
 
 
 def get(language: str) -> Stack:
+    """Return the language's stack. An unknown language gets one that only runs the commands."""
     name = language.strip().lower()
-    if (name := ALIASES.get(name, name)) not in MODULES:
+    name = _ALIASES.get(name, name)
+    if name not in MODULES:
         return Stack()
     stack: Stack = importlib.import_module(f"{__name__}.{name}").STACK
     return stack
 
 
 def runner_of(language: str, command: str) -> Stack:
-    """The stack that can instrument a test command: the repo's own, unless the command is another's."""
-    stacks = map(get, (language, *MODULES))
-    return next((stack for stack in stacks if stack.runners and re.search(stack.runners, command)), get(language))
+    """Return the stack that can instrument a test command: the repo's own, unless the command is another's."""
+    for stack in map(get, (language, *MODULES)):
+        if stack.runners and re.search(stack.runners, command):
+            return stack
+    return get(language)
 
 
 def detect(root: Path, paths: Sequence[str], goal: str) -> Plan:
     """Choose among the stacks that have source files: one that the root declares, then the one with most files."""
-    counts = {stack: sum(path.endswith(stack.suffixes) for path in paths) for stack in map(get, MODULES)}
-    declared = {stack for stack in counts if any(marker in paths for marker in stack.markers)}
-    ranked = sorted(filter(counts.get, counts), key=lambda stack: (stack not in declared, -counts[stack]))
-    if not ranked:
+    file_counts = {stack: sum(path.endswith(stack.suffixes) for path in paths) for stack in map(get, MODULES)}
+    present = [stack for stack, count in file_counts.items() if count]
+    if not present:
         return Plan(notes=["No known language was found."])
-    chosen, plan = ranked[0], ranked[0].plan(root, paths, goal)
+    declared = [stack for stack in present if any(marker in paths for marker in stack.markers)]
+    ranked = sorted(present, key=lambda stack: (stack not in declared, -file_counts[stack]))
+
+    chosen = ranked[0]
+    plan = chosen.plan(root, paths, goal)
     for rival in ranked[1:]:
-        if not plan.test_cmd and rival in declared and (other := rival.plan(root, paths, goal)).test_cmd:
-            chosen, plan = rival, other
-    left = ", ".join(f"{stack.language} ({counts[stack]})" for stack in ranked if stack is not chosen)
-    if not left:
+        if plan.test_cmd or rival not in declared:
+            break
+        rival_plan = rival.plan(root, paths, goal)
+        if rival_plan.test_cmd:
+            chosen = rival
+            plan = rival_plan
+
+    if len(ranked) == 1:
         return plan
+    left_out = ", ".join(f"{stack.language} ({file_counts[stack]})" for stack in ranked if stack is not chosen)
     note = (
-        f"Mixed repo, by source files: chose {plan.language} ({counts[chosen]}), and not {left}. "
+        f"Mixed repo, by source files: chose {plan.language} ({file_counts[chosen]}), and not {left_out}. "
         "To judge another part, give --test-cmd."
     )
     return replace(plan, notes=[note, *plan.notes])
@@ -68,9 +98,15 @@ def lockfiles(language: str) -> Sequence[str]:
 
 
 def environment(language: str, tree: Path, checkout: Path, env: Mapping[str, str]) -> dict[str, str]:
-    """The whole environment in which the tree's code runs, the same on any day. A change to "" unsets."""
-    changes = {**FIXED, **get(language).environment(tree, checkout, env)}
-    return {name: value for name, value in {**without_git(env), **changes}.items() if value or name not in changes}
+    """Return the whole environment in which the tree's code runs."""
+    changes = {**_FIXED_VARIABLES, **get(language).environment(tree, checkout, env)}
+    result = dict(without_git(env))
+    for name, value in changes.items():
+        if value:
+            result[name] = value
+        else:
+            result.pop(name, None)
+    return result
 
 
 def leaks(language: str, tree: Path, checkout: Path, env: Mapping[str, str]) -> str:
@@ -78,22 +114,26 @@ def leaks(language: str, tree: Path, checkout: Path, env: Mapping[str, str]) -> 
 
 
 def sabotage(language: str, editable_paths: Sequence[str]) -> dict[str, str]:
-    """Source that cannot work, for the gate to notice. With no source in the language, any editable file serves."""
+    """Map source files to a text that cannot work, for the gate to notice. With no source, any editable file serves."""
     stack = get(language)
     sources = [path for path in editable_paths if path.endswith(stack.suffixes)]
     return dict.fromkeys(sources or editable_paths, stack.broken)
 
 
-def suggest_goals(language: str, root: Path, paths: Sequence[str]) -> list[str]:
-    """Flags for `init` that this repo could be measured by, each with what it would improve."""
+def suggest_goals(language: str, root: Path, paths: Sequence[str]) -> list[GoalOffer]:
+    """List what this repo could be measured by, besides the checks that it has already."""
     stack = get(language)
-    plan = stack.plan(root, paths, "size")
-    offers = [
-        ("--goal speed (seconds of the test run)", plan.test_cmd),
-        ("--goal coverage (percent of the code that tests run)", plan.test_cmd and "coverage" in stack.goals),
-        ("--goal size (bytes of the package)", plan.package_cmd),
-        ("--goal lint (a linter's findings)", not plan.lint_cmd and stack.plan(root, paths, "lint").lint_cmd),
-        ("--goal types (a type checker's findings)", not plan.types_cmd and stack.plan(root, paths, "types").types_cmd),
-        ("--metric CMD with --minimize or --maximize (any number that a command prints)", True),
-    ]
-    return [offer for offer, fits in offers if fits]
+    plan = stack.plan(root, paths, goal="size")
+    offers = []
+    if plan.test_cmd:
+        offers.append(GoalOffer("speed", "seconds of the test run"))
+    if plan.test_cmd and stack.measures_coverage:
+        offers.append(GoalOffer("coverage", "percent of the code that tests run"))
+    if plan.package_cmd:
+        offers.append(GoalOffer("size", "bytes of the package"))
+    if not plan.lint_cmd and stack.plan(root, paths, goal="lint").lint_cmd:
+        offers.append(GoalOffer("lint", "a linter's findings"))
+    if not plan.types_cmd and stack.plan(root, paths, goal="types").types_cmd:
+        offers.append(GoalOffer("types", "a type checker's findings"))
+    offers.append(GoalOffer("", "any number that a command prints"))
+    return offers

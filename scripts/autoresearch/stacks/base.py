@@ -1,22 +1,40 @@
-"""What a stack tells the gate. Each language subclasses `Stack` and overrides only what it has."""
+"""What a stack tells the gate.
+
+A stack is the knowledge of one language's tools: which commands a repo uses, and how to read their results. Each
+language subclasses `Stack` and overrides only what it has.
+"""
 
 from __future__ import annotations
 
 import re
+import tempfile
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Final, Literal
 
 from autoresearch.system import process
 from autoresearch.system.files import signature
 
-PASSED, FAILED, SKIPPED = "passed", "failed", "skipped"
+Outcome = Literal["passed", "failed", "skipped"]
+PASSED: Final = "passed"
+FAILED: Final = "failed"
+SKIPPED: Final = "skipped"
+
+# The folders in which a package command is expected to leave its files.
+_PACKAGE_FOLDERS = (".", "dist", "out", "bin")
+
+# For example "tests/integration/test_api.py" or "End to end > logs in", but not "dysfunctional".
+_BEHAVIOURAL_WORD = re.compile(
+    r"(?<![a-z]) (integration | e2e | end.to.end | functional | acceptance | doc.?tests?)",
+    re.IGNORECASE | re.VERBOSE,
+)
 
 
 @dataclass(frozen=True)
 class Plan:
-    """A repo's commands: plain shell that a person can run at its root. Empty where it has none."""
+    """A repo's commands, as plain shell that a person can run at its root. One that the repo lacks is empty."""
 
     language: str = ""
     setup_cmd: str = ""
@@ -38,7 +56,10 @@ class Coverage:
 
 @dataclass(frozen=True)
 class TestRun:
-    """One run of a suite. Ids are unique, and equal between runs and trees: no time, count or absolute path."""
+    """One run of a suite.
+
+    A test's id is unique, and equal between runs and trees: it holds no time, count or absolute path.
+    """
 
     __test__ = False  # not for pytest to collect
 
@@ -62,8 +83,8 @@ class Findings:
 
 
 @dataclass(frozen=True)
-class Tree:
-    """The judged tree, for the length of one eval."""
+class JudgedTree:
+    """The files that one eval judges, and the way to run a command among them."""
 
     root: Path
     paths: Sequence[str]  # its committed files, relative to `root`
@@ -76,23 +97,31 @@ class Tree:
     def run(self, command: str | Sequence[str], env: Mapping[str, str] | None = None) -> process.ProcessResult:
         """Run a shell command or an argv at the root, with `env` added and stderr merged into stdout."""
         argv = process.shell(command) if isinstance(command, str) else command
-        return process.run(argv, self.root, self.deadline - time.monotonic(), {**self.env, **(env or {})}, merge=True)
+        return process.run(
+            argv,
+            cwd=self.root,
+            timeout=self.deadline - time.monotonic(),
+            env={**self.env, **(env or {})},
+            merge=True,
+        )
 
     def read(self, path: str) -> str:
         return read(self.root, path)
 
+    def new_scratch_folder(self) -> Path:
+        """Make an empty folder outside the tree, which goes when the eval ends."""
+        return Path(tempfile.mkdtemp(dir=self.scratch))
+
+
+Tree = JudgedTree
+
 
 def read(root: Path, path: str) -> str:
-    """A project file's text, or "" if there is none."""
+    """Return a project file's text, or "" if there is no such file."""
     file = root / path
-    return file.read_text(encoding="utf-8-sig", errors="replace") if file.is_file() else ""
-
-
-def _products(tree: Tree) -> dict[Path, tuple[int, ...]]:
-    """The uncommitted files in the places where a package command would put them."""
-    committed = {tree.root / path for path in tree.paths}
-    found = (path for folder in (".", "dist", "out", "bin") for path in sorted((tree.root / folder).glob("[!.]*")))
-    return {path: signature(path) for path in found if path not in committed and path.is_file()}
+    if not file.is_file():
+        return ""
+    return file.read_text(encoding="utf-8-sig", errors="replace")
 
 
 class Stack:
@@ -106,53 +135,68 @@ class Stack:
     lockfiles: tuple[str, ...] = ()  # a change to one runs `setup_cmd` again
     suppressions = ""  # regex: a comment or attribute that silences a linter or type checker
     broken = "\n}{ broken on purpose ((\n"  # a source file with this text cannot work
-    goals: tuple[str, ...] = ("speed",)  # the built-in goals, besides lint, types and size, that it can measure
+    measures_coverage = False
 
     def plan(self, root: Path, paths: Sequence[str], goal: str) -> Plan:
-        """Read the user's checkout, and never write to it."""
-        return Plan(self.language)
+        """Choose the commands. `root` is the user's checkout, which is read and never written."""
+        return Plan(language=self.language)
 
     def environment(self, tree: Path, checkout: Path, env: Mapping[str, str]) -> dict[str, str]:
-        """The variables to add to `env`, so that the tree's code runs and not the checkout's."""
+        """Return the variables to add to `env`, so that the tree's code runs and not the checkout's."""
         return {}
 
     def leaks(self, tree: Path, checkout: Path, env: Mapping[str, str]) -> str:
-        """Why the checkout's code would still run in place of the tree's, and the fix; or ""."""
+        """Say why the checkout's code would still run in place of the tree's, and how to mend that; or return ""."""
         return ""
 
-    def test(self, tree: Tree, command: str, coverage: bool) -> tuple[process.ProcessResult, TestRun | None]:
-        """Run the suite once, instrumented for ids and, if asked, for coverage.
+    def test(self, tree: JudgedTree, command: str, coverage: bool) -> tuple[process.ProcessResult, TestRun | None]:
+        """Run the suite once, in a way that names each test and, if asked, measures coverage.
 
-        With None, the gate tries every known format on the output, and then settles for the exit code.
+        If no `TestRun` comes back, the gate tries every known format on the output, and then settles for the exit code.
         """
         return tree.run(command), None
 
-    def check(self, tree: Tree, command: str) -> tuple[process.ProcessResult, Findings | None]:
-        """Run a linter or type checker once. None is treated as in `test`."""
+    def check(self, tree: JudgedTree, command: str) -> tuple[process.ProcessResult, Findings | None]:
+        """Run a linter or type checker once. If no `Findings` come back, the gate reads the output."""
         return tree.run(command), None
 
     def is_behavioural(self, test: str) -> bool:
-        """Whether this test id uses the project from outside, and so counts in tier 2 as well."""
-        return bool(re.search(r"(?i)(?<![a-z])(integration|e2e|end.to.end|functional|acceptance|doc.?tests?)", test))
+        """Tell whether the test with this id uses the project from outside, and so counts in tier 2 as well."""
+        return bool(_BEHAVIOURAL_WORD.search(test))
 
-    def doctests(self, tree: Tree, ran: TestRun) -> TestRun | None:
+    def doctests(self, tree: JudgedTree, ran: TestRun) -> TestRun | None:
         """Run the documentation's examples, unless `ran`, the suite's run, had them."""
         return None
 
-    def entry_points(self, tree: Tree) -> dict[str, Sequence[str]]:
-        """Name -> an argv that asks a declared program for its help. Called after the build."""
+    def entry_points(self, tree: JudgedTree) -> dict[str, Sequence[str]]:
+        """Map each declared program's name to an argv that asks for its help. This is called after the build.
+
+        A program that shows no sign of parsing arguments should be left out, since it might start its real work.
+        """
         return {}
 
-    def package(self, tree: Tree, command: str) -> tuple[process.ProcessResult, list[Path]]:
+    def package(self, tree: JudgedTree, command: str) -> tuple[process.ProcessResult, list[Path]]:
         """Run `package_cmd`, and list the files that this run made or confirmed: never a stale one."""
-        before = _products(tree)
+        before = _possible_packages(tree)
         ran = tree.run(command)
-        return ran, [path for path, mark in _products(tree).items() if before.get(path) != mark]
+        after = _possible_packages(tree)
+        return ran, [path for path in after if after[path] != before.get(path)]
 
-    def unusable(self, tree: Tree, artifacts: Sequence[Path]) -> str:
-        """Why the artifacts do not install or load, or "". The gate itself checks their headers and size."""
+    def unusable(self, tree: JudgedTree, artifacts: Sequence[Path]) -> str:
+        """Say why the artifacts do not install or load, or return "". The gate itself checks headers and size."""
         return ""
 
     def public_api(self, path: str, text: str) -> dict[str, str]:
-        """Each public name of a source file that is no test -> its documentation, without comment marks."""
+        """Map each public name of a source file to its documentation, without comment marks."""
         return {}
+
+
+def _possible_packages(tree: JudgedTree) -> dict[Path, tuple[int, ...]]:
+    """Map each uncommitted file in the package folders to a signature that changes when the file is written."""
+    committed = {tree.root / path for path in tree.paths}
+    found = {}
+    for folder in _PACKAGE_FOLDERS:
+        for path in sorted((tree.root / folder).glob("[!.]*")):
+            if path.is_file() and path not in committed:
+                found[path] = signature(path)
+    return found

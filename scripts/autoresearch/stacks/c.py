@@ -6,122 +6,186 @@ import json
 import os
 import re
 import shlex
-import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from autoresearch.stacks import sources
-from autoresearch.stacks.base import FAILED, PASSED, Coverage, Plan, Stack, TestRun, Tree, read
-from autoresearch.stacks.reports import coverage as reports
+from autoresearch.stacks.base import FAILED, PASSED, Coverage, JudgedTree, Plan, Stack, TestRun, read
+from autoresearch.stacks.reports import coverage as coverage_reports
 from autoresearch.stacks.reports import ctest, read_tests
 from autoresearch.system.process import ProcessResult
 
-CPP = (".cc", ".cpp", ".cxx")
-HEADERS = (".h", ".hh", ".hpp", ".hxx")
-MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
-CTEST = re.compile(r"(?<![\w.-])ctest(?=\s|$)")
-TEST_OPTION = re.compile(r"(?i)\boption\s*\(\s*(\w*?(?<![a-z])(?:tests?|testing))\s")
-PROTOTYPE = re.compile(r"(?!static|typedef|return|else)(?:\w+\([\w *]+\) +)?(?:[\w:<>,]+[ *&]+)*?(?<=[ *&])(\w+) ?\(")
-SEARCH_PATHS = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "LIBRARY_PATH", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH")
-JOBS = '-j "$(getconf _NPROCESSORS_ONLN)"'
+_CPP_SUFFIXES = (".cc", ".cpp", ".cxx")
+_HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx")
+_MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
+_SEARCH_PATHS = (
+    "LD_LIBRARY_PATH",
+    "DYLD_LIBRARY_PATH",
+    "LIBRARY_PATH",
+    "CPATH",
+    "C_INCLUDE_PATH",
+    "CPLUS_INCLUDE_PATH",
+)
+_ON_ALL_CORES = '-j "$(getconf _NPROCESSORS_ONLN)"'
+
+_CTEST = re.compile(r"(?<![\w.-])ctest(?=\s|$)")
+_CMAKE_BUILD_FOLDER = re.compile(r"\bcmake .*?-B ?(?P<folder>\S+)")
+
+# For example ENABLE_CJSON_TEST in `option(ENABLE_CJSON_TEST "Build the tests" ON)`.
+_TEST_OPTION = re.compile(
+    r"\b option \s* \( \s* ( \w*? (?<![a-z]) (?: tests? | testing ) ) \s",
+    re.IGNORECASE | re.VERBOSE,
+)
+_NEGATIVE_OPTION = re.compile(r"disable|skip|no_", re.IGNORECASE)
+
+# For example `add_test(NAME parse ...)` or `catch_discover_tests(unit)`.
+_DECLARES_TEST = re.compile(
+    r"\b (?: add_test | \w+_discover_tests | gtest_add_tests ) \s* \(",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+# For example "test check" in "test check: all", but nothing in "CC := cc".
+_MAKE_RULE = re.compile(r"^ ( \w [\w./ -]*? ) [ ]* ::? (?!=)", re.MULTILINE | re.VERBOSE)
+
+# For example "parse" in "CJSON_PUBLIC(cJSON *) parse(const char *text);".
+_PROTOTYPE = re.compile(
+    r"""
+    (?! static | typedef | return | else )
+    (?: \w+ \( [\w *]+ \) [ ]+ )?     # an export macro around the return type
+    (?: [\w:<>,]+ [ *&]+ )*?          # the words of a plain return type
+    (?<= [ *&] ) (\w+) [ ]? \(        # the name
+    """,
+    re.VERBOSE,
+)
 
 
 class C(Stack):
     language = "c"
-    markers = ("CMakeLists.txt", *MAKEFILES)
-    suffixes = (".c", *CPP, *HEADERS)
-    runners = CTEST.pattern
+    markers = ("CMakeLists.txt", *_MAKEFILES)
+    suffixes = (".c", *_CPP_SUFFIXES, *_HEADER_SUFFIXES)
+    runners = _CTEST.pattern
     # Only CMake's folder: a hand-written Makefile seldom knows which objects a header change makes stale.
     caches = ("/build-cmake/",)
     suppressions = r"NOLINT|cppcheck-suppress|#\s*pragma\s+(?:GCC|clang)\s+diagnostic\s+ignored|LCOV_EXCL"
     broken = "\n#error broken on purpose\n"
-    goals = ("coverage", "speed")
+    measures_coverage = True
 
     def plan(self, root: Path, paths: Sequence[str], goal: str) -> Plan:
-        language = "cpp" if sum(path.endswith(CPP) - path.endswith(".c") for path in paths) > 0 else "c"
-        cmake = _cmake(root, paths, goal) if "CMakeLists.txt" in paths else Plan()
-        make = next((_make(read(root, name), goal) for name in MAKEFILES if name in paths), Plan())
-        if cmake != Plan() != make:
-            chosen, note = (
-                (make, "Make, not CMake") if make.test_cmd and not cmake.test_cmd else (cmake, "CMake, not Make")
-            )
-            return replace(chosen, language=language, notes=[f"Both are declared; this lab builds with {note}."])
-        return replace(cmake if cmake.build_cmd else make, language=language)
+        cpp_files = sum(path.endswith(_CPP_SUFFIXES) for path in paths)
+        c_files = sum(path.endswith(".c") for path in paths)
+        language = "cpp" if cpp_files > c_files else "c"
+        return replace(_build_system_plan(root, paths, goal), language=language)
 
     def environment(self, tree: Path, checkout: Path, env: Mapping[str, str]) -> dict[str, str]:
-        return sources.redirected(SEARCH_PATHS, tree, checkout, env)
+        return sources.redirected(_SEARCH_PATHS, tree, checkout, env)
 
     def leaks(self, tree: Path, checkout: Path, env: Mapping[str, str]) -> str:
         return sources.linked_to_checkout(tree, checkout, self.markers)
 
-    def test(self, tree: Tree, command: str, coverage: bool) -> tuple[ProcessResult, TestRun | None]:
-        report = Path(tempfile.mkdtemp(dir=tree.scratch), "ctest.xml")
-        for counters in tree.root.rglob("*.gcda") if coverage else ():
-            counters.unlink()  # they add up from run to run
-        ran = tree.run(CTEST.sub(lambda _: f"ctest --output-junit {shlex.quote(str(report))}", command, count=1))
-        run = ctest.read(report) if report.is_file() else None
+    def test(self, tree: JudgedTree, command: str, coverage: bool) -> tuple[ProcessResult, TestRun | None]:
         if coverage:
-            run = run or read_tests(ran, tree.root) or TestRun({command: PASSED if ran.ok else FAILED})
-            run = replace(run, coverage=_coverage(tree))
-        return ran, run
+            for counters in tree.root.rglob("*.gcda"):
+                counters.unlink()  # they add up from run to run
+        report = tree.new_scratch_folder() / "ctest.xml"
+        reporting_ctest = f"ctest --output-junit {shlex.quote(str(report))}"
+        ran = tree.run(_CTEST.sub(lambda _: reporting_ctest, command, count=1))
+        run = ctest.read(report) if report.is_file() else None
+        if not coverage:
+            return ran, run
+        by_exit_code = TestRun({command: PASSED if ran.ok else FAILED})
+        run = run or read_tests(ran, tree.root) or by_exit_code
+        return ran, replace(run, coverage=_coverage(tree))
 
-    def entry_points(self, tree: Tree) -> dict[str, Sequence[str]]:
-        """The programs that take `--help`; any other might start its real work."""
-        programs = (file for file in sources.built_files(tree) if not file.suffix and os.access(file, os.X_OK))
-        return {file.name: (str(file), "--help") for file in programs if b"--help" in file.read_bytes()}
+    def entry_points(self, tree: JudgedTree) -> dict[str, Sequence[str]]:
+        programs: dict[str, Sequence[str]] = {}
+        for file in sources.built_files(tree):
+            is_program = not file.suffix and os.access(file, os.X_OK)
+            if is_program and b"--help" in file.read_bytes():
+                programs[file.name] = (str(file), "--help")
+        return programs
 
-    def package(self, tree: Tree, command: str) -> tuple[ProcessResult, list[Path]]:
+    def package(self, tree: JudgedTree, command: str) -> tuple[ProcessResult, list[Path]]:
         """CMake's folder outlives a target that was removed, so CMake is asked for its current ones."""
-        folder = re.search(r"\bcmake .*?-B ?(\S+)", command)
-        if not folder:
-            return tree.run(command), sources.built_files(tree)
-        build = tree.root / folder[1]
-        (build / ".cmake/api/v1/query").mkdir(parents=True, exist_ok=True)
-        (build / ".cmake/api/v1/query/codemodel-v2").touch()
+        cmake = _CMAKE_BUILD_FOLDER.search(command)
+        if not cmake:
+            ran = tree.run(command)
+            return ran, sources.built_files(tree)
+        build_folder = tree.root / cmake["folder"]
+        query = build_folder / ".cmake/api/v1/query/codemodel-v2"
+        query.parent.mkdir(parents=True, exist_ok=True)
+        query.touch()
         ran = tree.run(command)
-        targets = (json.loads(file.read_bytes()) for file in build.glob(".cmake/api/v1/reply/target-*.json"))
-        current = {(build / made["path"]).resolve() for target in targets for made in target.get("artifacts", ())}
+        current = _cmake_artifacts(build_folder)
         return ran, [file for file in sources.built_files(tree) if file.resolve() in current]
 
     def public_api(self, path: str, text: str) -> dict[str, str]:
-        return sources.doc_comments(text, PROTOTYPE, ("/*", "//")) if path.endswith(HEADERS) else {}
+        if not path.endswith(_HEADER_SUFFIXES):
+            return {}
+        return sources.doc_comments(text, _PROTOTYPE, comment_starts=("/*", "//"))
 
 
-def _cmake(root: Path, paths: Sequence[str], goal: str) -> Plan:
-    top = read(root, "CMakeLists.txt")
-    everything = "\n".join(read(root, path) for path in paths if path.endswith(("CMakeLists.txt", ".cmake")))
-    options = [f"-D{name}=ON" for name in TEST_OPTION.findall(top) if not re.search("(?i)disable|skip|no_", name)]
+def _build_system_plan(root: Path, paths: Sequence[str], goal: str) -> Plan:
+    """Where both are declared, CMake is used unless only Make has tests."""
+    makefile = next((name for name in _MAKEFILES if name in paths), None)
+    make = _make_plan(read(root, makefile), goal) if makefile else None
+    if "CMakeLists.txt" not in paths:
+        return make or Plan()
+    cmake = _cmake_plan(root, paths, goal)
+    if make is None:
+        return cmake
+    if make.test_cmd and not cmake.test_cmd:
+        return replace(make, notes=["Both are declared; this lab builds with Make, not CMake."])
+    return replace(cmake, notes=["Both are declared; this lab builds with CMake, not Make."])
+
+
+def _cmake_plan(root: Path, paths: Sequence[str], goal: str) -> Plan:
+    configure = ["cmake -S . -B build-cmake"]
+    for option in _TEST_OPTION.findall(read(root, "CMakeLists.txt")):
+        if not _NEGATIVE_OPTION.search(option):
+            configure.append(f"-D{option}=ON")
     if goal == "coverage":
-        options += ["-DCMAKE_C_FLAGS=--coverage", "-DCMAKE_CXX_FLAGS=--coverage"]
-    build = f"{' '.join(['cmake -S . -B build-cmake', *options])} && cmake --build build-cmake {JOBS}"
-    has_tests = re.search(r"(?i)\b(?:add_test|\w+_discover_tests|gtest_add_tests)\s*\(", everything)
-    # Alone, ctest would run the cached programs of an earlier experiment when this one does not compile.
-    test = "cmake --build build-cmake && ctest --test-dir build-cmake"
-    return Plan(build_cmd=build, test_cmd=test if has_tests else "", package_cmd=build)
+        configure += ["-DCMAKE_C_FLAGS=--coverage", "-DCMAKE_CXX_FLAGS=--coverage"]
+    build = f"{' '.join(configure)} && cmake --build build-cmake {_ON_ALL_CORES}"
+
+    scripts = [path for path in paths if path.endswith(("CMakeLists.txt", ".cmake"))]
+    test = ""
+    if any(_DECLARES_TEST.search(read(root, path)) for path in scripts):
+        # Alone, ctest would run the cached programs of an earlier experiment when this one does not compile.
+        test = "cmake --build build-cmake && ctest --test-dir build-cmake"
+    return Plan(build_cmd=build, test_cmd=test, package_cmd=build)
 
 
-def _make(text: str, goal: str) -> Plan:
-    rules = re.findall(r"(?m)^([\w][\w./ -]*?) *::?(?!=)", text)
-    targets = [target for rule in rules for target in rule.split()]
+def _make_plan(makefile: str, goal: str) -> Plan:
+    targets = [target for rule in _MAKE_RULE.findall(makefile) for target in rule.split()]
     make = "make CC='cc --coverage' CXX='c++ --coverage'" if goal == "coverage" else "make"
-    test = next((name for name in ("test", "check", "tests") if name in targets), "")
-    # Where the default goal is the suite, building it would run the suite a second time.
-    product = next((f"{make} {name}" for name in ("all", "library", "lib") if name in targets), "")
-    build = product if test and targets[0] == test else make
+    test_target = next((name for name in ("test", "check", "tests") if name in targets), "")
+    build = make
+    if test_target and targets[0] == test_target:
+        # The default goal is the suite, so building it would run the suite a second time.
+        build = next((f"{make} {name}" for name in ("all", "library", "lib") if name in targets), "")
     return Plan(
         build_cmd=build,
-        test_cmd=f"{make} -k {test}" if test else "",
+        test_cmd=f"{make} -k {test_target}" if test_target else "",
         lint_cmd="make lint" if "lint" in targets else "",
         package_cmd=build,
     )
 
 
-def _coverage(tree: Tree) -> Coverage | None:
-    notes = sorted(str(file) for file in tree.root.rglob("*.gcno"))
-    lines = tree.run(["gcov", "-n", *notes]).stdout.lines() if notes else ()
-    return reports.gcov(lines, partial(sources.is_own_code, tree, frozenset(tree.paths)))
+def _cmake_artifacts(build_folder: Path) -> set[Path]:
+    """Read CMake's answer to a "codemodel" query: the files that its current targets make."""
+    artifacts = set()
+    for reply in build_folder.glob(".cmake/api/v1/reply/target-*.json"):
+        target = json.loads(reply.read_bytes())
+        for artifact in target.get("artifacts", ()):
+            artifacts.add((build_folder / artifact["path"]).resolve())
+    return artifacts
+
+
+def _coverage(tree: JudgedTree) -> Coverage | None:
+    note_files = sorted(str(file) for file in tree.root.rglob("*.gcno"))
+    lines = tree.run(["gcov", "-n", *note_files]).stdout.lines() if note_files else ()
+    return coverage_reports.gcov(lines, sources.own_code_filter(tree))
 
 
 STACK = C()

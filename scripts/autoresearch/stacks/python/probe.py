@@ -1,6 +1,7 @@
 """Records each test's outcome from inside pytest or unittest, whatever command started them. PYTEST_DONT_REWRITE
 
 The project's own Python loads a copy of this file as `sitecustomize`, so it imports nothing of the package.
+`suite.py` reads the log that it writes.
 """
 
 from __future__ import annotations
@@ -20,17 +21,22 @@ SWITCH = "AUTORESEARCH_PROBE"
 TREE = os.environ.get(SWITCH, FOLDER)
 COVERING = os.path.exists(os.path.join(FOLDER, "coveragerc"))
 PLUGIN_SEEDS = {"randomly": "--randomly-seed=0", "hypothesispytest": "--hypothesis-seed=0"}
+MAX_MESSAGE = 600
 
 _running: list[Any] = []  # the outermost run: a test may start runs of its own, which are not the suite's
 _stopped_early: list[bool] = []
-_write, _dumps = os.write, json.dumps  # a test may have patched them when its result is recorded
-_log: list[int] = []
+_log: list[int] = []  # the descriptor of the log, once it is open
+
+# A test may have patched these by the time that its result is recorded.
+_write = os.write
+_dumps = json.dumps
 
 
 def _record(kind: str, name: str = "", message: object = "", prefix: str = "") -> None:
     if not _log:
         _log.append(os.open(os.path.join(FOLDER, "events"), os.O_WRONLY | os.O_APPEND | os.O_CREAT))
-    _write(_log[0], _dumps([kind, name, str(message)[-600:], prefix]).encode() + b"\n")
+    event = [kind, name, str(message)[-MAX_MESSAGE:], prefix]
+    _write(_log[0], _dumps(event).encode() + b"\n")
 
 
 def _begin(run: Any) -> None:
@@ -44,12 +50,14 @@ def _begin(run: Any) -> None:
 
 
 def _drop(variable: str, separator: str, entry: str) -> None:
+    """Take one entry out of an environment variable that holds a list."""
     rest = [item for item in os.environ.pop(variable, "").split(separator) if item and item != entry]
     if rest:
         os.environ[variable] = separator.join(rest)
 
 
 def _end() -> None:
+    """Record each module that came from the user's checkout, and that the run reached its end."""
     checkout = os.environ.get("AUTORESEARCH_CHECKOUT", "\0") + os.sep
     for name, module in list(sys.modules.items()):
         file = vars(module).get("__file__") if type(module) is type(sys) else None
@@ -93,7 +101,7 @@ def pytest_configure(config: Any) -> None:
 
 def pytest_collectreport(report: Any) -> None:
     if report.failed:
-        _record("unloaded", report.nodeid or ".", _last_error(report), report.nodeid)
+        _record("unloaded", report.nodeid or ".", _last_error(report), prefix=report.nodeid)
     elif report.skipped:
         _record("skipped", report.nodeid, report.longrepr[2])
 
@@ -101,7 +109,7 @@ def pytest_collectreport(report: Any) -> None:
 def pytest_runtest_logreport(report: Any) -> None:
     if report.failed:
         crash = getattr(report.longrepr, "reprcrash", None)
-        _record("failed", report.nodeid, crash.message[:600] if crash else _last_error(report))
+        _record("failed", report.nodeid, crash.message[:MAX_MESSAGE] if crash else _last_error(report))
     elif hasattr(report, "wasxfail"):
         _record("skipped", report.nodeid, "expected to fail")
     elif hasattr(report, "context"):  # a subtest: only its failure says anything of the whole test
@@ -132,11 +140,13 @@ def _failed(test: Any, error: Any) -> None:
     message = f"{error[0].__name__}: {error[1]}" if error else ""
     if name.startswith("unittest.loader._FailedTest."):
         module = name.split(".", 3)[3]
-        _record("unloaded", module, message.strip().splitlines()[-1], module + ".")
+        last_line = message.strip().splitlines()[-1]
+        _record("unloaded", module, last_line, prefix=module + ".")
     elif name.startswith(("setUpClass (", "setUpModule (")):
-        _record("unloaded", name, message, name.partition("(")[2][:-1] + ".")
+        owner = name.partition("(")[2].rstrip(")")
+        _record("unloaded", name, message, prefix=owner + ".")
     else:
-        _record("failed", name, message[:600])
+        _record("failed", name, message[:MAX_MESSAGE])
 
 
 def _skipped(test: Any, reason: str) -> None:
@@ -157,6 +167,7 @@ _UNITTEST_EVENTS: dict[str, Any] = {
 
 
 def _watch_unittest(result_class: Any, method: str) -> None:
+    """Wrap one method of unittest's `TestResult`, which every runner's own result class calls."""
     original = getattr(result_class, method)
 
     def watched(result: Any, *args: Any, **named: Any) -> Any:
@@ -178,7 +189,13 @@ def _install() -> None:
         sys.meta_path.insert(0, _PytestWatch())
         for method in ("startTestRun", *_UNITTEST_EVENTS):
             _watch_unittest(importlib.import_module("unittest").TestResult, method)
-    hidden = importlib.machinery.PathFinder.find_spec(__name__, [entry for entry in sys.path if entry != FOLDER])
+    _load_hidden_sitecustomize()
+
+
+def _load_hidden_sitecustomize() -> None:
+    """The environment may have a `sitecustomize` of its own, which this one stands in front of."""
+    other_folders = [entry for entry in sys.path if entry != FOLDER]
+    hidden = importlib.machinery.PathFinder.find_spec(__name__, other_folders)
     if hidden and hidden.loader:
         hidden.loader.exec_module(importlib.util.module_from_spec(hidden))
 

@@ -1,0 +1,86 @@
+"""Python: pytest and unittest; a venv, uv or poetry; flat and `src/` layouts.
+
+`probe.py` and `tasks.py` run in the project's own Python. Every other module here runs in ours.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from autoresearch.stacks.base import JudgedTree, Plan, Stack, TestRun
+from autoresearch.stacks.python import api, imports, programs, suite, wheel
+from autoresearch.system.process import ProcessResult
+
+_DOTTED_NAME = re.compile(r"\w+(\.\w+)+")
+
+
+class Python(Stack):
+    language = "python"
+    markers = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "tox.ini", "pytest.ini", "Pipfile")
+    suffixes = (".py",)
+    runners = r"\b(py\.?test|unittest|python[\d.]*)\b"
+    # Not __pycache__: it is trusted by size and the second of the last edit, which two experiments can share.
+    caches = ("/.venv/", ".mypy_cache/", ".ruff_cache/")
+    lockfiles = (
+        "uv.lock",
+        "poetry.lock",
+        "pyproject.toml",
+        "setup.py",
+        "setup.cfg",
+        "requirements.txt",
+        "requirements-dev.txt",
+    )
+    suppressions = (
+        r"(?i)#\s*((ruff|flake8)\s*:\s*(noqa|disable|(file-)?ignore)|noqa|pylint\s*:\s*(disable|skip-file)"
+        r"|type\s*:\s*ignore|(mypy|pyright)\s*:)|@(typing\.)?no_type_check"
+    )
+    measures_coverage = True
+
+    def plan(self, root: Path, paths: Sequence[str], goal: str) -> Plan:
+        from autoresearch.stacks.python.plan import choose_commands  # no eval needs it
+
+        return choose_commands(root, paths, goal)
+
+    def environment(self, tree: Path, checkout: Path, env: Mapping[str, str]) -> dict[str, str]:
+        return imports.aimed_at_tree(tree, checkout, env)
+
+    def leaks(self, tree: Path, checkout: Path, env: Mapping[str, str]) -> str:
+        return imports.from_checkout(tree, checkout, env)
+
+    def test(self, tree: JudgedTree, command: str, coverage: bool) -> tuple[ProcessResult, TestRun | None]:
+        return suite.run_tests(tree, command, coverage)
+
+    def is_behavioural(self, test: str) -> bool:
+        if "::" not in test:  # unittest's "package.module.Class.method"
+            return super().is_behavioural(test.rpartition(".")[0])
+        file, _, name = test.partition("::")
+        is_doctest = not file.endswith(".py") or bool(_DOTTED_NAME.fullmatch(name))
+        return is_doctest or super().is_behavioural(file)
+
+    def doctests(self, tree: JudgedTree, ran: TestRun) -> TestRun | None:
+        return suite.run_doctests(tree, ran)
+
+    def entry_points(self, tree: JudgedTree) -> dict[str, Sequence[str]]:
+        return programs.help_commands(tree)
+
+    def package(self, tree: JudgedTree, command: str) -> tuple[ProcessResult, list[Path]]:
+        """A project may install a uv of its own, which cannot read the cache that the outer one filled at setup."""
+        if command.startswith("uv "):
+            outer_path = imports.without_tree_venv(tree.env["PATH"], tree.root)
+            tree = replace(tree, env={**tree.env, "PATH": outer_path})
+        return super().package(tree, command)
+
+    def unusable(self, tree: JudgedTree, artifacts: Sequence[Path]) -> str:
+        for artifact in artifacts:
+            if artifact.suffix == ".whl" and (problem := wheel.problem(tree, artifact)):
+                return problem
+        return ""
+
+    def public_api(self, path: str, text: str) -> dict[str, str]:
+        return api.public_names(path, text)
+
+
+STACK = Python()
