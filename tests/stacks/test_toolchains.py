@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from autoresearch import stacks
-from autoresearch.stacks.base import Coverage, Tree
+from autoresearch.stacks.base import Coverage, JudgedTree
 from autoresearch.stacks.reports import read_findings
 from stack_projects import JS_MODULES, JS_RUNNERS, PROJECTS, javascript, toolchain_env
 from support import write
@@ -25,7 +25,7 @@ class Built:
         self.plan = stacks.detect(self.root, list(files), goal)
         env = toolchain_env(scratch, project, *programs)
         env = stacks.environment(project.language, self.root, scratch / "checkout", env)
-        self.tree = Tree(self.root, list(files), env, scratch / "tmp")
+        self.tree = JudgedTree(self.root, list(files), env, scratch / "tmp")
         for command in filter(None, (self.plan.setup_cmd, self.plan.build_cmd)):
             ran = self.tree.run(command)
             assert ran.ok, ran.tail()

@@ -9,11 +9,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from autoresearch.rules.languages import LANGUAGES
 from autoresearch.stacks.base import Plan, Stack
 from autoresearch.system.git import without_git
 
 # Each is imported when it is first needed, since every eval pays for its imports.
-MODULES = ("python", "javascript", "rust", "go", "c", "lean")
+MODULES = tuple(language.name for language in LANGUAGES)
 _ALIASES = {"typescript": "javascript", "cpp": "c"}
 
 # What makes a run the same on any day and in any terminal. An empty value unsets the variable.
@@ -120,7 +121,11 @@ def sabotage(language: str, editable_paths: Sequence[str]) -> dict[str, str]:
     return dict.fromkeys(sources or editable_paths, stack.broken)
 
 
-def suggest_goals(language: str, root: Path, paths: Sequence[str]) -> list[GoalOffer]:
+def suggest_goals(language: str, root: Path, paths: Sequence[str]) -> list[str]:
+    return [str(offer) for offer in goal_offers(language, root, paths)]
+
+
+def goal_offers(language: str, root: Path, paths: Sequence[str]) -> list[GoalOffer]:
     """List what this repo could be measured by, besides the checks that it has already."""
     stack = get(language)
     plan = stack.plan(root, paths, goal="size")

@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Final, Literal
 
+from autoresearch.rules.languages import Language
 from autoresearch.system import process
 from autoresearch.system.files import signature
 
@@ -127,15 +128,25 @@ def read(root: Path, path: str) -> str:
 class Stack:
     """The defaults suit a repo in no known language."""
 
-    language = ""
+    syntax = Language(name="", suffixes=())  # what its source files look like
     markers: tuple[str, ...] = ()  # files at the root that declare a project of this stack
-    suffixes: tuple[str, ...] = ()  # of its source files
     runners = ""  # regex: a `test_cmd` that matches is run by this stack, whatever the repo's language
     caches: tuple[str, ...] = ()  # gitignore patterns of what survives between experiments
     lockfiles: tuple[str, ...] = ()  # a change to one runs `setup_cmd` again
-    suppressions = ""  # regex: a comment or attribute that silences a linter or type checker
     broken = "\n}{ broken on purpose ((\n"  # a source file with this text cannot work
     measures_coverage = False
+
+    @property
+    def language(self) -> str:
+        return self.syntax.name
+
+    @property
+    def suffixes(self) -> tuple[str, ...]:
+        return self.syntax.suffixes
+
+    @property
+    def suppressions(self) -> str:
+        return self.syntax.suppressions
 
     def plan(self, root: Path, paths: Sequence[str], goal: str) -> Plan:
         """Choose the commands. `root` is the user's checkout, which is read and never written."""

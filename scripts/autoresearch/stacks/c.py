@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from autoresearch.rules import languages
 from autoresearch.stacks import sources
 from autoresearch.stacks.base import FAILED, PASSED, Coverage, JudgedTree, Plan, Stack, TestRun, read
 from autoresearch.stacks.reports import coverage as coverage_reports
@@ -61,13 +62,11 @@ _PROTOTYPE = re.compile(
 
 
 class C(Stack):
-    language = "c"
+    syntax = languages.C
     markers = ("CMakeLists.txt", *_MAKEFILES)
-    suffixes = (".c", *_CPP_SUFFIXES, *_HEADER_SUFFIXES)
     runners = _CTEST.pattern
     # Only CMake's folder: a hand-written Makefile seldom knows which objects a header change makes stale.
     caches = ("/build-cmake/",)
-    suppressions = r"NOLINT|cppcheck-suppress|#\s*pragma\s+(?:GCC|clang)\s+diagnostic\s+ignored|LCOV_EXCL"
     broken = "\n#error broken on purpose\n"
     measures_coverage = True
 
@@ -122,7 +121,7 @@ class C(Stack):
     def public_api(self, path: str, text: str) -> dict[str, str]:
         if not path.endswith(_HEADER_SUFFIXES):
             return {}
-        return sources.doc_comments(text, _PROTOTYPE, comment_starts=("/*", "//"))
+        return sources.doc_comments(text, _PROTOTYPE, self.syntax.doc_comments)
 
 
 def _build_system_plan(root: Path, paths: Sequence[str], goal: str) -> Plan:

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
+from autoresearch.rules import languages
 from autoresearch.stacks import sources
 from autoresearch.stacks.base import JudgedTree, Plan, Stack, TestRun, read
 from autoresearch.stacks.reports import coverage as coverage_reports
@@ -52,12 +53,10 @@ exit $code
 
 
 class Go(Stack):
-    language = "go"
+    syntax = languages.GO
     markers = ("go.mod", "go.work")
-    suffixes = (".go",)
     runners = _GO_TEST.pattern
     lockfiles = ("go.mod", "go.sum", "go.work")
-    suppressions = r"//\s*(?:nolint|lint:ignore)"
     measures_coverage = True
 
     def plan(self, root: Path, paths: Sequence[str], goal: str) -> Plan:
@@ -123,7 +122,7 @@ class Go(Stack):
     def public_api(self, path: str, text: str) -> dict[str, str]:
         if _MAIN_PACKAGE.search(text) or _NOT_BUILT.search(path) or "internal" in path.split("/"):
             return {}
-        return sources.doc_comments(text, _PUBLIC, comment_starts=("//", "/*"))
+        return sources.doc_comments(text, _PUBLIC, self.syntax.doc_comments)
 
 
 def _programs(root: Path, paths: Sequence[str]) -> dict[str, str]:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from autoresearch.rules import languages
 from autoresearch.stacks import sources
 from autoresearch.stacks.base import JudgedTree, Plan, Stack, TestRun, read
 from autoresearch.stacks.reports import theorems
@@ -40,13 +41,11 @@ _PROGRAM = re.compile(
 
 
 class Lean(Stack):
-    language = "lean"
+    syntax = languages.LEAN
     markers = _LAKEFILES
-    suffixes = (".lean",)
     runners = r"\blake (?:build|test)\b"
     caches = ("/.lake/", "/lake-manifest.json")  # lake writes a manifest where none is committed
     lockfiles = ("lake-manifest.json", "lean-toolchain")
-    suppressions = r"set_option\s+linter\.|@\[nolint"
 
     def plan(self, root: Path, paths: Sequence[str], goal: str) -> Plan:
         lakefile = _lakefile(root)
@@ -97,7 +96,7 @@ class Lean(Stack):
     def public_api(self, path: str, text: str) -> dict[str, str]:
         if path in _LAKEFILES:
             return {}
-        return sources.doc_comments(text, _PUBLIC, comment_starts=("/--",))
+        return sources.doc_comments(text, _PUBLIC, self.syntax.doc_comments)
 
 
 def _setup_command(root: Path) -> str:

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from autoresearch.rules import languages
 from autoresearch.stacks import sources
 from autoresearch.stacks.base import JudgedTree, Plan, Stack, TestRun, read
 from autoresearch.stacks.reports import cargo
@@ -53,13 +54,11 @@ _NAME_IN_TABLE = re.compile(
 
 
 class Rust(Stack):
-    language = "rust"
+    syntax = languages.RUST
     markers = ("Cargo.toml",)
-    suffixes = (".rs",)
     runners = _CARGO_TEST.pattern
     caches = ("/target/", "/Cargo.lock")  # a library need not commit its lockfile; `cargo fetch` then writes one
     lockfiles = ("Cargo.toml", "Cargo.lock")
-    suppressions = r"#!?\[(?:cfg_attr\(.*)?(?:allow|expect)\("
 
     def plan(self, root: Path, paths: Sequence[str], goal: str) -> Plan:
         members = " --workspace" if _WORKSPACE.search(read(root, "Cargo.toml")) else ""
@@ -119,7 +118,7 @@ class Rust(Stack):
 
     def public_api(self, path: str, text: str) -> dict[str, str]:
         before_tests = text.partition("#[cfg(test)]\nmod ")[0]
-        return sources.doc_comments(before_tests, _PUBLIC, comment_starts=("///", "/**"))
+        return sources.doc_comments(before_tests, _PUBLIC, self.syntax.doc_comments)
 
 
 def _compiled_files(ran: ProcessResult) -> Iterator[Path]:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from autoresearch.rules import languages
 from autoresearch.stacks import sources
 from autoresearch.stacks.base import JudgedTree, Plan, Stack, TestRun
 from autoresearch.stacks.javascript import manifest, suite
@@ -40,13 +41,11 @@ import(process.argv[1]).then(
 
 
 class JavaScript(Stack):
-    language = "javascript"
+    syntax = languages.JAVASCRIPT
     markers = ("package.json",)
-    suffixes = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
     runners = r"\b(?:npm|npx|pnpm|yarn|node|jest|vitest|mocha|ava|uvu)\b"
     caches = ("node_modules", ".yarn/cache/", ".yarn/unplugged/", ".yarn/install-state.gz", ".pnp.*")
     lockfiles = ("package.json", *(name for manager in manifest.MANAGERS for name in manager.lockfiles))
-    suppressions = r"eslint-disable|/\*\s*eslint\s|@ts-(?:ignore|nocheck|expect-error)|(?:istanbul|[cv]8) ignore"
     measures_coverage = True
 
     def plan(self, root: Path, paths: Sequence[str], goal: str) -> Plan:
@@ -95,7 +94,7 @@ class JavaScript(Stack):
         return "" if ran.ok else f"the packed {package.name} cannot be imported: {ran.tail(1000)}"
 
     def public_api(self, path: str, text: str) -> dict[str, str]:
-        return sources.doc_comments(text, _EXPORT, comment_starts=("/*", "//"))
+        return sources.doc_comments(text, _EXPORT, self.syntax.doc_comments)
 
 
 def _installed_packages(tree: Path) -> Iterator[Path]:

@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from autoresearch.rules import languages
 from autoresearch.stacks.base import JudgedTree, Plan, Stack, TestRun
 from autoresearch.stacks.python import api, imports, programs, suite, wheel
 from autoresearch.system.process import ProcessResult
@@ -18,9 +19,8 @@ _DOTTED_NAME = re.compile(r"\w+(\.\w+)+")
 
 
 class Python(Stack):
-    language = "python"
+    syntax = languages.PYTHON
     markers = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "tox.ini", "pytest.ini", "Pipfile")
-    suffixes = (".py",)
     runners = r"\b(py\.?test|unittest|python[\d.]*)\b"
     # Not __pycache__: it is trusted by size and the second of the last edit, which two experiments can share.
     caches = ("/.venv/", ".mypy_cache/", ".ruff_cache/")
@@ -32,10 +32,6 @@ class Python(Stack):
         "setup.cfg",
         "requirements.txt",
         "requirements-dev.txt",
-    )
-    suppressions = (
-        r"(?i)#\s*((ruff|flake8)\s*:\s*(noqa|disable|(file-)?ignore)|noqa|pylint\s*:\s*(disable|skip-file)"
-        r"|type\s*:\s*ignore|(mypy|pyright)\s*:)|@(typing\.)?no_type_check"
     )
     measures_coverage = True
 

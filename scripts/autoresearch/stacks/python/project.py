@@ -113,7 +113,7 @@ def task(tree: JudgedTree, name: str, request: Any, python: str = PYTHON, env: M
 
 
 def locate(names: Sequence[str], root: Path, env: Mapping[str, str]) -> dict[str, str]:
-    """Map each module that the project's Python finds to its file. Nothing is written, so `root` may be the checkout."""
+    """Ask the project's Python for the file of each module. Nothing is written, so `root` may be the checkout."""
     tree = JudgedTree(
         root=root,
         paths=(),
