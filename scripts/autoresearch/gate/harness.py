@@ -21,14 +21,19 @@ from autoresearch.errors import LabError, Unreadable, UsageError
 from autoresearch.gate import tiers
 from autoresearch.gate.builtin import table as builtin
 from autoresearch.gate.builtin.context import Context, one_line
+from autoresearch.gate.builtin.reference import Reference
 from autoresearch.lab import config
 from autoresearch.records import Case, Json
-from autoresearch.stacks.base import Tree
+from autoresearch.stacks.base import JudgedTree
 from autoresearch.system.git import Git
 
 Function = TypeVar("Function", bound=Callable[[], Any])
 
 MAX_NOTES = 7000
+STDOUT = 1
+STDERR = 2
+
+_GATE_NAME = re.compile(r"[^=\x00-\x1f]{1,100}")  # it must fit a `GATE name=PASS` line
 
 
 @dataclass(frozen=True)
@@ -36,7 +41,7 @@ class Gate:
     tier: int
     weight: float
     function: Callable[[], Any] | None = None  # None is the built-in gate of that name
-    bar: float | None = None
+    bar: float | None = None  # the value that scores 1
 
 
 _gates: dict[str, Gate] = {}
@@ -46,7 +51,7 @@ def use_gate(name: str, tier: int | str, weight: float) -> None:
     """Count a built-in gate."""
     if name not in builtin.GATES:
         raise UsageError(f'no built-in gate is named "{name}"; they are {", ".join(builtin.GATES)}')
-    _add(name, tier, weight, None, None)
+    _add(name, tier, weight, function=None, bar=None)
 
 
 def register_gate(
@@ -62,21 +67,18 @@ def register_gate(
 
 
 def _add(name: str, tier: int | str, weight: float, function: Callable[[], Any] | None, bar: float | None) -> None:
-    level = str(tier).lower().removeprefix("t")
-    rules = (
-        (
-            isinstance(name, str) and re.fullmatch(r"[^=\x00-\x1f]{1,100}", name),
-            'a short name on one line, with no "="',
-        ),
-        (str(name) not in _gates, "a name that no other gate has"),
-        (level in ("1", "2", "3", "4"), 'a tier from 1 to 4, or "t1" to "t4"'),
-        (_is_number(weight) and weight >= 0, "a weight of 0 or more"),
-        (bar is None or (_is_number(bar) and bar > 0), "a bar above 0"),
-    )
-    for holds, wanted in rules:
-        if not holds:
-            raise UsageError(f"gate {name!r} needs {wanted}")
-    _gates[name] = Gate(int(level), float(weight), function, bar)
+    tier_number = str(tier).lower().removeprefix("t")
+    if not isinstance(name, str) or not _GATE_NAME.fullmatch(name):
+        raise UsageError(f'gate {name!r} needs a short name on one line, with no "="')
+    if name in _gates:
+        raise UsageError(f"gate {name!r} needs a name that no other gate has")
+    if tier_number not in map(str, tiers.TIERS):
+        raise UsageError(f'gate {name!r} needs a tier from 1 to 4, or "t1" to "t4"')
+    if not _is_number(weight) or weight < 0:
+        raise UsageError(f"gate {name!r} needs a weight of 0 or more")
+    if bar is not None and (not _is_number(bar) or bar <= 0):
+        raise UsageError(f"gate {name!r} needs a bar above 0")
+    _gates[name] = Gate(tier=int(tier_number), weight=float(weight), function=function, bar=bar)
 
 
 def _is_number(value: Any) -> bool:
@@ -91,7 +93,7 @@ def main(script: str) -> NoReturn:
         sys.exit(score_checkout(Path(script)))
     try:
         with _stdout_to_stderr(), tempfile.TemporaryDirectory(prefix="autoresearch-eval-") as scratch:
-            context = _context(Path(scratch))
+            context = _load_context(Path(scratch))
             _gates.clear()
             runpy.run_path(script, run_name="eval")
             result = _evaluate(context)
@@ -104,77 +106,105 @@ def main(script: str) -> NoReturn:
 
 @contextmanager
 def _stdout_to_stderr() -> Iterator[None]:
-    """At the level of the file descriptor, so that it holds for a gate's child processes too."""
-    saved = os.dup(1)
-    os.dup2(2, 1)
+    """Keep stdout for the result. This works on file descriptors, so it holds for a gate's child processes too."""
+    saved = os.dup(STDOUT)
+    os.dup2(STDERR, STDOUT)
     try:
         yield
     finally:
         sys.stdout.flush()
-        os.dup2(saved, 1)
+        os.dup2(saved, STDOUT)
 
 
-def _context(scratch: Path) -> Context:
-    settings, root = config.load(Path(os.environ["AUTORESEARCH_CONFIG"])), Path.cwd()
-    known = os.environ.pop("AUTORESEARCH_REFERENCE", "")
-    env = {name: value for name, value in os.environ.items() if name != "AUTORESEARCH_CONFIG"}
-    tree = Tree(root, Git(root / ".git", root).fields("ls-files", "-z"), env, scratch)
-    reference = json.loads(Path(known).read_text(encoding="utf-8")) if known else {}
-    context = Context(settings, stacks.get(settings.language), tree, reference, at_baseline=not known)
+def _load_context(scratch: Path) -> Context:
+    settings = config.load(Path(os.environ["AUTORESEARCH_CONFIG"]))
+    reference_file = os.environ.pop("AUTORESEARCH_REFERENCE", "")
+    reference = Reference()
+    if reference_file:
+        reference = json.loads(Path(reference_file).read_text(encoding="utf-8"))
+    root = Path.cwd()
+    tree = JudgedTree(
+        root=root,
+        paths=Git(root / ".git", root).fields("ls-files", "-z"),
+        env={name: value for name, value in os.environ.items() if name != "AUTORESEARCH_CONFIG"},
+        scratch=scratch,
+    )
+    context = Context(settings, stacks.get(settings.language), tree, reference, at_baseline=not reference_file)
     if settings.language and not context.stack.language:
         context.warn(f'language "{settings.language}" is none of {", ".join(stacks.MODULES)}, so only the commands run')
     return context
 
 
 def _evaluate(context: Context) -> Json:
-    scored: list[tiers.Scored] = []
-    crashes: dict[str, str] = {}
-    cases: dict[str, list[Case]] = {}
+    """Run every gate, and return the object that the eval prints."""
+    scored: list[tiers.ScoredGate] = []
+    crashes: dict[str, str] = {}  # gate -> why
+    cases: dict[str, list[Case]] = {}  # by gate
     for name, gate in _gates.items():
-        os.chdir(context.tree.root)
+        os.chdir(context.tree.root)  # the gate before may have left it
         try:
-            value = _users(context, name, gate, cases) if gate.function else builtin.score(context, name)
+            score, gate_cases = _run_gate(context, name, gate)
         except (Exception, SystemExit) as error:  # noqa: BLE001 (a user's gate may raise anything)
-            value, crashes[name] = (
-                0.0,
-                str(error) if isinstance(error, Unreadable) else f"{type(error).__name__}: {error}",
-            )
-        if value is not None:
-            scored.append(tiers.Scored(name, gate.tier, gate.weight, value))
+            crashes[name] = _describe(error)
+            score = 0.0
+            gate_cases = []
+        if score is not None:
+            scored.append(tiers.ScoredGate(name, tier=gate.tier, weight=gate.weight, score=score))
+        if gate_cases:
+            cases[name] = gate_cases
     if problem := builtin.goal_problem(context):
         crashes[context.config.goal] = problem
     _print_marks(scored, context.metrics)
-    notes = [*(f"{name}: {one_line(why)}" for name, why in crashes.items()), *context.notes]
-    return {
+
+    crash_notes = [f"{name}: {one_line(why)}" for name, why in crashes.items()]
+    result = {
         **tiers.summary(scored, context.config.gate_weights),
         "crashed_gates": list(crashes),
         "failing": context.failing,
         "added_failing": context.added_failing,
         "cases": cases,
-        "notes": "\n".join(notes)[:MAX_NOTES],
-        **({"reference": {"tests": {}, "warnings": [], **context.reference}} if context.at_baseline else {}),
+        "notes": "\n".join(crash_notes + context.notes)[:MAX_NOTES],
     }
+    if context.at_baseline:
+        result["reference"] = {"tests": {}, "warnings": [], **context.reference}
+    return result
 
 
-def _users(context: Context, name: str, gate: Gate, cases: dict[str, list[Case]]) -> float:
-    assert gate.function is not None
+def _run_gate(context: Context, name: str, gate: Gate) -> tuple[float | None, list[Case]]:
+    """The gate's score, which is None if it is absent, and the cases that it returned."""
+    if gate.function is None:
+        return builtin.score(context, name), []
     value = gate.function()
-    if isinstance(value, Iterable) and not isinstance(value, (str, bytes, dict)):
-        from autoresearch.rules.cases import interval, validate  # few evals have cases
+    if not isinstance(value, Iterable) or isinstance(value, (str, bytes, dict)):
+        return _as_score(value, gate.bar), []
 
-        raw = list(value)
-        if not raw:
-            context.note(f"The gate {name} returned no cases.")
-            return 0.0
-        cases[name] = validate(raw)
-        value = interval(cases[name])[1]
-    if not _is_number(value) or value < 0 or (value > 1 and gate.bar is None):
+    from autoresearch.rules import cases  # few evals have cases
+
+    returned = list(value)
+    if not returned:
+        context.note(f"The gate {name} returned no cases.")
+        return 0.0, []
+    checked = cases.validate(returned)
+    return _as_score(cases.interval(checked).low, gate.bar), checked
+
+
+def _as_score(value: Any, bar: float | None) -> float:
+    if not _is_number(value) or value < 0 or (value > 1 and bar is None):
         raise Unreadable(f"it gave {value!r:.60}, where a number from 0 to 1 or a list of cases is needed")
-    return min(1.0, float(value) / (gate.bar or 1))
+    return min(1.0, float(value) / (bar or 1))
 
 
-def _print_marks(scored: Iterable[tiers.Scored], metrics: dict[str, float]) -> None:
+def _describe(error: BaseException) -> str:
+    if isinstance(error, Unreadable):
+        return str(error)
+    return f"{type(error).__name__}: {error}"
+
+
+def _print_marks(gates: Iterable[tiers.ScoredGate], metrics: dict[str, float]) -> None:
+    """Print the `GATE` and `METRIC` lines."""
     sys.stdout.flush()
-    gates = (f"GATE {gate.name}={'PASS' if gate.score >= 1 else 'FAIL'}" for gate in scored)
-    values = (f"METRIC {name}={round(value, 6)}" for name, value in metrics.items())
-    print("", *gates, *values, sep="\n", file=sys.stderr)  # a gate may have left its last line open
+    print(file=sys.stderr)  # a gate may have left its last line open
+    for gate in gates:
+        print(f"GATE {gate.name}={'PASS' if gate.passes else 'FAIL'}", file=sys.stderr)
+    for name, value in metrics.items():
+        print(f"METRIC {name}={round(value, 6)}", file=sys.stderr)

@@ -8,6 +8,8 @@ import re
 from typing import Any
 
 from autoresearch.errors import Unreadable
+from autoresearch.gate.tiers import TIERS
+from autoresearch.numerals import plain_number
 from autoresearch.records import Json, Score
 from autoresearch.rules import cases
 from autoresearch.rules.secrets import mask
@@ -15,28 +17,32 @@ from autoresearch.rules.verdict import names
 from autoresearch.system.process import MAX_LINE, ProcessResult
 
 MAX_NAMES = 200
-_LINE = re.compile(r"(GATE|METRIC) ([^=]{1,100})=(\S+)")
+MAX_TRAILING_OBJECTS = 50  # other JSON objects that may follow the result
+
+_MARKED_LINE = re.compile(r"(?P<kind>GATE|METRIC) (?P<name>[^=]{1,100})=(?P<value>\S+)")  # GATE tests=PASS
 
 
 def read(ran: ProcessResult) -> tuple[Score, Json]:
     """The score, whose value is still the composite, and the facts that later evals are scored against."""
-    data = _last_object(ran)
+    data = _find_result(ran)
     if not ran.ok or not data:
         problem = f"exited with code {ran.code}" if ran.code else 'printed no JSON object with a "composite"'
         raise Unreadable(f"the eval {problem}: {last_words(ran)}".rstrip(": "))
     notes = mask(str(data.get("notes") or "")[:8000])
     if crashed := _strings(data, "crashed_gates"):
-        raise Unreadable(f"gate crashed: {names(crashed)}. {' '.join(notes.split())[:300]}".strip())
+        why = " ".join(notes.split())[:300]
+        raise Unreadable(f"gate crashed: {names(crashed)}. {why}".strip())
     composite = _number("composite", data["composite"])
-    gates = {name: _number(name, _score_of(value)) for name, value in _object(data, "per_gate").items()}
-    tiers = {f"t{n}": data.get(f"tier{n}_normalized") for n in range(1, 5)}
-    passing, metrics = _marked_lines(ran)
+    gates = {name: _number(name, _score_of(gate)) for name, gate in _object(data, "per_gate").items()}
+    marked_passing, metrics = _marked_lines(ran)
+    passing = {name: value >= 1 for name, value in gates.items()}
+    passing.update(marked_passing)
     score = Score(
         value=composite,
         composite=composite,
         gates=gates,
-        tiers={name: None if value is None else _number(name, value) for name, value in tiers.items()},
-        passing={**{name: value >= 1 for name, value in gates.items()}, **passing},
+        tiers=_tiers(data),
+        passing=passing,
         failing=_strings(data, "failing"),
         added_failing=_strings(data, "added_failing"),
         metrics=metrics,
@@ -47,40 +53,56 @@ def read(ran: ProcessResult) -> tuple[Score, Json]:
 
 
 def last_words(ran: ProcessResult) -> str:
-    return mask((ran.stderr.tail(2000).strip() or ran.stdout.tail(2000).strip()).rpartition("\n")[2])[:200]
+    """The last line that a program printed, which usually says why it failed."""
+    text = ran.stderr.tail(2000).strip() or ran.stdout.tail(2000).strip()
+    last_line = text.rpartition("\n")[2]
+    return mask(last_line)[:200]
 
 
-def _last_object(ran: ProcessResult) -> Json:
-    """The last JSON object that starts a line; it may run over several."""
+def _find_result(ran: ProcessResult) -> Json:
+    # The large read is for the rare result with thousands of tests.
+    return _last_result_in(ran.stdout.tail()) or _last_result_in(ran.stdout.tail(MAX_LINE))
+
+
+def _last_result_in(text: str) -> Json:
+    """The last JSON object that starts a line and has a "composite". It may run over several lines."""
     decoder = json.JSONDecoder()
-    for size in (1 << 16, MAX_LINE):  # the large read is for the rare result with thousands of tests
-        source = ran.stdout.tail(size)
-        end = len(source)
-        for _ in range(50):
-            end = source.rfind("\n{", 0, end)
-            try:
-                found = decoder.raw_decode(source, end + 1)[0]
-            except (ValueError, RecursionError):
-                found = None
-            if isinstance(found, dict) and "composite" in found:
-                return found
-            if end < 0:
-                break
+    newline = len(text)
+    for _ in range(MAX_TRAILING_OBJECTS):
+        newline = text.rfind("\n{", 0, newline)  # at -1, the text's first line is tried
+        try:
+            found, _end = decoder.raw_decode(text, newline + 1)
+        except (ValueError, RecursionError):
+            found = None
+        if isinstance(found, dict) and "composite" in found:
+            return found
+        if newline < 0:
+            break
     return {}
 
 
+def _tiers(data: Json) -> dict[str, float | None]:
+    scores: dict[str, float | None] = {}
+    for tier in TIERS:
+        name = f"t{tier}"
+        value = data.get(f"tier{tier}_normalized")
+        scores[name] = None if value is None else _number(name, value)
+    return scores
+
+
 def _marked_lines(ran: ProcessResult) -> tuple[dict[str, bool], dict[str, float]]:
+    """Which gates pass by the `GATE` lines, and the values of the `METRIC` lines."""
     passing: dict[str, bool] = {}
     metrics: dict[str, float] = {}
     for line in ran.stderr.lines():
-        match = _LINE.match(line)
+        match = _MARKED_LINE.match(line)
         if not match or len(passing) + len(metrics) >= MAX_NAMES:
             continue
-        kind, name, value = match[1], mask(match[2]), match[3]
-        if kind == "GATE":
-            passing[name] = value == "PASS" and passing.get(name, True)
-        elif re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", value) and math.isfinite(float(value)):
-            metrics[name] = float(value)
+        name = mask(match["name"])
+        if match["kind"] == "GATE":
+            passing[name] = match["value"] == "PASS" and passing.get(name, True)  # a FAIL is never taken back
+        elif (value := plain_number(match["value"])) is not None:
+            metrics[name] = value
     return passing, metrics
 
 

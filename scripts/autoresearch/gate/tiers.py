@@ -1,37 +1,49 @@
-"""From gates to tiers to the composite."""
+"""From the gates' scores to the four tiers, and from the tiers to the composite."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from autoresearch.lab.config import GATE_WEIGHTS
 from autoresearch.records import Json
 
+TIERS = (1, 2, 3, 4)
+
 
 @dataclass(frozen=True)
-class Scored:
+class ScoredGate:
     name: str
     tier: int
     weight: float
     score: float
 
+    @property
+    def passes(self) -> bool:
+        return self.score >= 1
 
-def summary(gates: Sequence[Scored], tier_weights: Mapping[str, float]) -> Json:
-    """A tier with no gate is absent, and so its weight is spread over the others."""
-    tiers = [_mean((gate.score, gate.weight) for gate in gates if gate.tier == n) for n in range(1, 5)]
-    composite = _mean((score, tier_weights[key]) for key, score in zip(GATE_WEIGHTS, tiers) if score is not None)
+
+def summary(gates: Sequence[ScoredGate], tier_weights: Mapping[str, float]) -> Json:
+    """The scores as the eval prints them. A tier with no gate is absent, and its weight is spread over the others."""
+    tier_scores = {}
+    weighted_tiers = []
+    for tier, weight_key in zip(TIERS, GATE_WEIGHTS):
+        score = _weighted_mean([(gate.score, gate.weight) for gate in gates if gate.tier == tier])
+        tier_scores[f"tier{tier}_normalized"] = score
+        if score is not None:
+            weighted_tiers.append((score, tier_weights[weight_key]))
     return {
-        "composite": composite or 0.0,
+        "composite": _weighted_mean(weighted_tiers) or 0.0,
         "per_gate": {gate.name: gate.score for gate in gates},
-        "gates_at_1": sum(gate.score >= 1 for gate in gates),
+        "gates_at_1": sum(gate.passes for gate in gates),
         "gates_total": len(gates),
-        **{f"tier{n}_normalized": score for n, score in enumerate(tiers, 1)},
+        **tier_scores,
     }
 
 
-def _mean(weighted: Iterable[tuple[float, float]]) -> float | None:
-    pairs = list(weighted)
-    total = math.fsum(weight for _, weight in pairs)
-    return math.fsum(score * weight for score, weight in pairs) / total if total else None
+def _weighted_mean(scores_and_weights: Sequence[tuple[float, float]]) -> float | None:
+    total_weight = math.fsum(weight for _, weight in scores_and_weights)
+    if not total_weight:
+        return None
+    return math.fsum(score * weight for score, weight in scores_and_weights) / total_weight

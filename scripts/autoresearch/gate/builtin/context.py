@@ -6,63 +6,80 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TypeVar
 
+from autoresearch.ansi import strip_ansi
 from autoresearch.errors import Unreadable
+from autoresearch.gate.builtin.reference import Reference
 from autoresearch.lab.config import Config
-from autoresearch.records import Json
 from autoresearch.rules.secrets import mask
-from autoresearch.stacks.base import Stack, Tree
+from autoresearch.stacks.base import JudgedTree, Stack
 from autoresearch.system.process import NOT_FOUND, ProcessResult
 
-T = TypeVar("T")
+NOTE_LINES = 12
+NOTE_WIDTH = 240
+NOT_EXECUTABLE = 126  # the shell's exit code
 
-NOTE_LINES, NOTE_WIDTH = 12, 240
-_NOT_INSTALLED = re.compile(r"(?m): No module named [\w.]+$|^error: Failed to spawn|^Command not found")
+_NOT_INSTALLED = re.compile(
+    r"""
+      :[ ]No[ ]module[ ]named[ ][\w.]+$     # /usr/bin/python3: No module named ruff
+    | ^error:[ ]Failed[ ]to[ ]spawn         # from uv
+    | ^Command[ ]not[ ]found                # from Poetry
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
 
 
 @dataclass(eq=False)
 class Context:
+    """What the gates are given, and what they report besides their scores."""
+
     config: Config
     stack: Stack
-    tree: Tree
-    reference: Json  # the baseline's facts; the baseline itself starts empty and fills them in
+    tree: JudgedTree
+    reference: Reference
     at_baseline: bool
     metrics: dict[str, float] = field(default_factory=dict)
-    failing: list[str] = field(default_factory=list)
-    added_failing: list[str] = field(default_factory=list)
+    failing: list[str] = field(default_factory=list)  # starting tests that do not pass
+    added_failing: list[str] = field(default_factory=list)  # tests that were added since, and fail
     notes: list[str] = field(default_factory=list)
-    unmeasured: dict[str, str] = field(default_factory=dict)  # gate -> why
-
-    def start(self, key: str, now: T) -> T:
-        """The baseline's value of a fact."""
-        value: T = self.reference.setdefault(key, now)
-        return value
+    unmeasured: dict[str, str] = field(default_factory=dict)  # gate -> why it could not be measured
 
     def warn(self, text: str) -> None:
+        """Tell the user something about the baseline. Later evals do not repeat it."""
         if self.at_baseline:
             self.reference.setdefault("warnings", []).append(text)
 
     def note(self, title: str, lines: Iterable[str] = ()) -> None:
         """Tell the builder what fails now."""
-        shown = [f"  {one_line(line)}" for line in lines]
-        more = [f"  and {len(shown) - NOTE_LINES} more"] if len(shown) > NOTE_LINES else []
-        self.notes.append("\n".join([title, *shown[:NOTE_LINES], *more]))
+        details = list(lines)
+        shown = [f"  {one_line(line)}" for line in details[:NOTE_LINES]]
+        if len(details) > NOTE_LINES:
+            shown.append(f"  and {len(details) - NOTE_LINES} more")
+        self.notes.append("\n".join([title, *shown]))
 
     @cached_property
     def sources(self) -> dict[str, str]:
-        return {path: self.tree.read(path) for path in self.tree.paths if path.endswith(self.stack.suffixes)}
+        """The text of each committed file in the project's language, by path."""
+        paths = (path for path in self.tree.paths if path.endswith(self.stack.suffixes))
+        return {path: self.tree.read(path) for path in paths}
 
 
 def one_line(text: str) -> str:
-    return " ".join(mask(re.sub(r"\x1b\[[\d;]*\w", "", text[:2000])).split())[:NOTE_WIDTH]
+    """A tool's words as one short line, without colours or secrets."""
+    plain = mask(strip_ansi(text[:2000]))
+    return " ".join(plain.split())[:NOTE_WIDTH]
 
 
 def last_lines(ran: ProcessResult) -> list[str]:
-    return [line for line in ran.tail().splitlines() if line.strip()][-NOTE_LINES:] or [f"exit code {ran.code}"]
+    """The end of what a command printed. The list is never empty."""
+    lines = [line for line in ran.tail().splitlines() if line.strip()]
+    return lines[-NOTE_LINES:] or [f"exit code {ran.code}"]
 
 
 def require_tool(ran: ProcessResult, key: str) -> None:
-    if ran.code in (NOT_FOUND - 1, NOT_FOUND) or (ran.code and _NOT_INSTALLED.search(ran.tail(300))):
+    """Raise `Unreadable` if the command of this config key failed because its program is not installed."""
+    shell_found_none = ran.code in (NOT_EXECUTABLE, NOT_FOUND)
+    launcher_found_none = ran.code != 0 and _NOT_INSTALLED.search(ran.tail(300))
+    if shell_found_none or launcher_found_none:
         said = one_line(last_lines(ran)[-1])
         raise Unreadable(f"{key} cannot start ({said}); install the tool, or change {key} in .lab/config.json")

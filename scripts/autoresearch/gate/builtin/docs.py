@@ -1,20 +1,41 @@
-"""The documented share of the starting public API."""
+"""The docs gate: the documented share of the starting public API."""
 
 from __future__ import annotations
 
 import re
 import zlib
 from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 from autoresearch.gate.builtin.context import Context
-from autoresearch.records import Json
+from autoresearch.gate.builtin.reference import FileApi
 from autoresearch.rules.paths import is_test_path
 
 MIN_WORDS = 2
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[\u3040-\u9fff\uac00-\ud7af]{1,2}|[^\W\d_A-Za-z]+")
+STEM_LETTERS = 4
+FILLER = 0  # the gist of documentation that says nothing
+
+_WORD = re.compile(
+    r"""
+      [A-Z]+(?![a-z])                       # HTTP, in parseHTTPHeader
+    | [A-Z]?[a-z]+                          # parse, Header
+    | [\u3040-\u9fff\uac00-\ud7af]{1,2}     # Chinese, Japanese and Korean, two characters at a time
+    | [^\W\d_A-Za-z]+                       # the letters of any other script
+    """,
+    re.VERBOSE,
+)
 _PLACEHOLDER = re.compile(
-    r"(?i)\W*(todo|fixme|tbd|xxx|wip|placeholder|lorem ipsum|undocumented|no (doc|descr)|doc(string|umentation)?s? "
-    r"(for|of|goes|here)|(add|insert|write) (a )?(doc|descr)|_?summary_)"
+    r"""
+    \W* (?:
+        todo | fixme | tbd | xxx | wip | placeholder | lorem[ ]ipsum | undocumented
+      | no[ ](?:doc|descr)                                      # No description.
+      | doc(?:string|umentation)?s?[ ](?:for|of|goes|here)      # Docstring for parse.
+      | (?:add|insert|write)[ ](?:a[ ])?(?:doc|descr)           # Add a docstring.
+      | _?summary_                                              # an editor's template
+    )
+    """,
+    re.IGNORECASE | re.VERBOSE,
 )
 _EMPTY_WORDS = """
     a an the this that it its is are be of for to in on with and or as by from given some something stuff thing
@@ -26,50 +47,95 @@ _EMPTY_WORDS = """
 _SAYS_NOTHING = frozenset(_EMPTY_WORDS.split())
 
 
-def gist(name: str, text: str) -> int:
-    """A digest of what the text says beyond the name. 0 for filler."""
-    stems = {word.lower()[:4] for word in _WORD.findall(name)}
-    words = {word.lower() for word in _WORD.findall(text[:2000])} - _SAYS_NOTHING
-    own = sorted(word for word in words if len(word) > 1 and word[:4] not in stems and word[:-1] not in stems)
-    return 0 if len(own) < MIN_WORDS or _PLACEHOLDER.match(text) else zlib.crc32(" ".join(own).encode()) or 1
+@dataclass(frozen=True)
+class _PublicName:
+    """A name that was public at the start of the study."""
+
+    path: str
+    name: str
+    starting_gist: int
+    gist: int | None  # None if the name is gone
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.name}"
 
 
 def docs(context: Context) -> float | None:
-    """A starting name that is gone costs as much as a documented one earns."""
-    now = _api(context)
-    start = context.start("api", now)
-    moved = {name: said for path in now for name, said in _names(now, path).items() if name not in _names(start, path)}
-    gists = {
-        (path, name): _names(now, path).get(name, moved.get(name)) for path in start for name in _names(start, path)
-    }
-    users = defaultdict(set)
-    for (_, name), said in gists.items():
-        users[said].add(re.split(r"[.:]", name)[-1])
-    gone = [key for key, said in gists.items() if said is None]
-    bare = [key for key, said in gists.items() if said is not None and (not said or len(users[said]) > 1)]
+    """The share of the starting names that are documented. Removing a name costs as much as documenting it earns."""
+    api = _read_api(context)
+    names = _follow_names(context.reference.setdefault("api", api), api)
+    if not names:
+        return None
+    gone = [name for name in names if name.gist is None]
+    undocumented = _undocumented(names)
     if gone:
-        context.note("Public names that are gone:", (f"{path}: {name}" for path, name in gone))
-    if bare and context.config.goal == "tests" and not (context.config.metric_cmd or context.failing):
-        context.note("Public names with no real documentation:", (f"{path}: {name}" for path, name in bare))
-    penalty = sum(not _names(start, path)[name] for path, name in gone)
-    return max(0, len(gists) - len(gone) - len(bare) - penalty) / len(gists) if gists else None
+        context.note("Public names that are gone:", map(str, gone))
+    docs_are_next = context.config.goal == "tests" and not context.config.metric_cmd and not context.failing
+    if undocumented and docs_are_next:
+        context.note("Public names with no real documentation:", map(str, undocumented))
+    documented = len(names) - len(gone) - len(undocumented)
+    # A name that had no documentation earned nothing, so its removal would otherwise be free.
+    penalty = sum(name.starting_gist == FILLER for name in gone)
+    return max(0, documented - penalty) / len(names)
 
 
-def _names(api: Json, path: str) -> dict[str, int]:
-    return api[path]["names"] if path in api else {}
+def gist(name: str, text: str) -> int:
+    """A digest of what the text says beyond the name, or `FILLER`."""
+    stems = {word.lower()[:STEM_LETTERS] for word in _WORD.findall(name)}
+
+    def adds_meaning(word: str) -> bool:
+        repeats_name = word[:STEM_LETTERS] in stems or word[:-1] in stems
+        return len(word) > 1 and word not in _SAYS_NOTHING and not repeats_name
+
+    words = {word.lower() for word in _WORD.findall(text[:2000])}
+    meaningful = sorted(filter(adds_meaning, words))
+    if len(meaningful) < MIN_WORDS or _PLACEHOLDER.match(text):
+        return FILLER
+    return zlib.crc32(" ".join(meaningful).encode()) or 1
 
 
-def _api(context: Context) -> Json:
-    """Path -> its digest and its names' gists. Only the files that differ from the baseline's are parsed."""
-    known, found = context.reference.get("api", {}), {}
+def _read_api(context: Context) -> dict[str, FileApi]:
+    """The public names of each source file. Only the files that differ from the baseline's are parsed."""
+    known = context.reference.get("api", {})
     scripts = set(context.config.metric_cmd.split())  # a program that is run has no API
+    api: dict[str, FileApi] = {}
     for path, text in context.sources.items():
         if is_test_path(path) or path in scripts:
             continue
         digest = zlib.crc32(text.encode())
         if path in known and known[path]["digest"] == digest:
-            found[path] = known[path]
+            api[path] = known[path]
         else:
-            names = context.stack.public_api(path, text)
-            found[path] = {"digest": digest, "names": {name: gist(name, doc) for name, doc in names.items()}}
-    return found
+            documentation = context.stack.public_api(path, text)
+            gists = {name: gist(name, doc) for name, doc in documentation.items()}
+            api[path] = FileApi(digest=digest, names=gists)
+    return api
+
+
+def _follow_names(start: Mapping[str, FileApi], now: Mapping[str, FileApi]) -> list[_PublicName]:
+    """Each starting name as it is now: in its own file, or else in a file that it has moved to."""
+    moved: dict[str, int] = {}
+    for path in now:
+        for name, its_gist in _gists(now, path).items():
+            if name not in _gists(start, path):
+                moved[name] = its_gist
+    names = []
+    for path in start:
+        for name, starting_gist in _gists(start, path).items():
+            present_gist = _gists(now, path).get(name, moved.get(name))
+            names.append(_PublicName(path, name, starting_gist=starting_gist, gist=present_gist))
+    return names
+
+
+def _gists(api: Mapping[str, FileApi], path: str) -> dict[str, int]:
+    return api[path]["names"] if path in api else {}
+
+
+def _undocumented(names: list[_PublicName]) -> list[_PublicName]:
+    """The names whose documentation is filler, or is pasted onto a different name as well."""
+    present = [name for name in names if name.gist is not None]
+    names_by_gist = defaultdict(set)
+    for name in present:
+        unqualified = re.split(r"[.:]", name.name)[-1]  # methods of one name may well share their text
+        names_by_gist[name.gist].add(unqualified)
+    return [name for name in present if name.gist == FILLER or len(names_by_gist[name.gist]) > 1]

@@ -5,66 +5,100 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Literal
 
 from autoresearch.errors import Unreadable
 from autoresearch.gate.builtin.context import Context, last_lines, one_line, require_tool
 from autoresearch.stacks.base import Findings
 
-_SILENCES_TYPES = re.compile(r"(?i)type\s*:|no_type_check|mypy|pyright|@ts-")
+_SILENCES_TYPES = re.compile(r"type\s*:|no_type_check|mypy|pyright|@ts-", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class _Checker:
+    """A gate that counts findings, and the keys of its facts in the `Reference`."""
+
+    name: Literal["lint", "types"]
+    counted_key: Literal["lint_counted", "types_counted"]
+    suppressions_key: Literal["lint_suppressions", "types_suppressions"]
+
+
+_LINT = _Checker("lint", "lint_counted", "lint_suppressions")
+_TYPES = _Checker("types", "types_counted", "types_suppressions")
 
 
 def lint(context: Context) -> float | None:
-    return _gate(context, "lint", context.config.lint_cmd)
+    return _score(context, _LINT, context.config.lint_cmd)
 
 
 def types(context: Context) -> float | None:
-    return _gate(context, "types", context.config.types_cmd)
+    return _score(context, _TYPES, context.config.types_cmd)
 
 
-def _gate(context: Context, name: str, command: str) -> float | None:
-    """1 when clean, and 1/2 at the starting count, so that every finding moves it in a large repo or a small one."""
+def _score(context: Context, checker: _Checker, command: str) -> float | None:
+    """The score is 1 when clean and 1/2 at the starting count, so every finding moves it in a repo of any size."""
     if not command:
         return None
-    findings = _run(context, name, command)
+    findings = _run(context, checker, command)
     if not findings.complete:
-        why = f"{name}_cmd could not finish ({one_line(' '.join(findings.lines[-3:]))}); mend that first"
-        if context.at_baseline:
-            raise Unreadable(why)
-        context.unmeasured[name] = why
-        context.note(f"{name}_cmd could not finish:", findings.lines)
+        _report_unfinished(context, checker.name, findings)
         return 0.0
-    start, count = context.start(name, findings.count), findings.count
-    if findings.count:
-        context.note(f"Findings of {name}_cmd ({count}):", findings.lines)
-    silenced = Counter(_suppressions(context, name))
-    if new := silenced - Counter(context.start(f"{name}_suppressions", dict(silenced))):
+    count = findings.count
+    starting_count = context.reference.setdefault(checker.name, count)
+    if count:
+        context.note(f"Findings of {checker.name}_cmd ({count}):", findings.lines)
+    if added := _added_suppressions(context, checker):
         # One comment can hide any number of findings, so no gain can be believed while it is there.
-        count = max(count + sum(new.values()), start)
-        context.note(f"New suppressions count as {name} findings, and cancel any gain:", new)
-    context.metrics[name] = count
-    return 1 / (1 + count / max(start, 1))
+        count = max(count + sum(added.values()), starting_count)
+        context.note(f"New suppressions count as {checker.name} findings, and cancel any gain:", added)
+    context.metrics[checker.name] = count
+    return 1 / (1 + count / max(starting_count, 1))
 
 
-def _run(context: Context, name: str, command: str) -> Findings:
+def _run(context: Context, checker: _Checker, command: str) -> Findings:
     from autoresearch.stacks.reports.findings import read_findings  # only for a repo that has such a tool
 
+    key = f"{checker.name}_cmd"
     ran, findings = context.stack.check(context.tree, command)
     findings = findings or read_findings(ran)
-    if not findings or not findings.count:
-        require_tool(ran, f"{name}_cmd")
+    if findings is None or findings.count == 0:
+        require_tool(ran, key)
     # A count and a bare failure cannot be compared: a tool that crashed would seem to have one finding.
-    if context.start(f"{name}_counted", findings is not None or ran.ok):
-        findings = findings or Findings(0, complete=ran.ok)
-    else:
-        context.warn(f"the output of {name}_cmd is in no known format, so it counts as one finding until it exits 0")
-        findings = Findings(int(not ran.ok))
-    return Findings(findings.count, findings.complete, findings.lines or last_lines(ran))
+    is_counted = context.reference.setdefault(checker.counted_key, findings is not None or ran.ok)
+    if not is_counted:
+        context.warn(f"the output of {key} is in no known format, so it counts as one finding until it exits 0")
+        findings = Findings(count=0 if ran.ok else 1)
+    elif findings is None:
+        findings = Findings(count=0, complete=ran.ok)
+    return replace(findings, lines=findings.lines or last_lines(ran))
 
 
-def _suppressions(context: Context, name: str) -> Iterator[str]:
-    """Each by its kind, as one on a line of its own often covers the whole file."""
-    for text in context.sources.values() if context.stack.suppressions else ():
+def _report_unfinished(context: Context, name: str, findings: Findings) -> None:
+    said = one_line(" ".join(findings.lines[-3:]))
+    why = f"{name}_cmd could not finish ({said}); mend that first"
+    if context.at_baseline:
+        raise Unreadable(why)
+    context.unmeasured[name] = why
+    context.note(f"{name}_cmd could not finish:", findings.lines)
+
+
+def _added_suppressions(context: Context, checker: _Checker) -> Counter[str]:
+    now = Counter(_suppressions(context, checker))
+    at_start = context.reference.setdefault(checker.suppressions_key, dict(now))
+    return now - Counter(at_start)
+
+
+def _suppressions(context: Context, checker: _Checker) -> Iterator[str]:
+    """The kind of each comment that silences this checker. One on its own line often covers the whole file."""
+    if not context.stack.suppressions:
+        return
+    for text in context.sources.values():
         for found in re.finditer(context.stack.suppressions, text):
-            if bool(_SILENCES_TYPES.search(found[0])) == (name == "types"):
-                alone = not text[text.rfind("\n", 0, found.start()) + 1 : found.start()].strip()
-                yield "".join(found[0].lower().split()) + (" (on its own line)" if alone else "")
+            silenced = _TYPES if _SILENCES_TYPES.search(found[0]) else _LINT
+            if silenced is not checker:
+                continue
+            kind = "".join(found[0].lower().split())
+            line_start = text.rfind("\n", 0, found.start()) + 1
+            follows_code = text[line_start : found.start()].strip()
+            yield kind if follows_code else f"{kind} (on its own line)"

@@ -5,25 +5,22 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from autoresearch.errors import Unreadable
-from autoresearch.gate.builtin import docs as builtin_docs
-from autoresearch.gate.builtin import findings as builtin_findings
-from autoresearch.gate.builtin import product as builtin_product
-from autoresearch.gate.builtin import tests as builtin_tests
+from autoresearch.gate.builtin import build, docs, findings, package, programs, suite, tests
 from autoresearch.gate.builtin.context import Context
 
-# Each gives 0..1, None where the repo has no such thing, or raises Unreadable where it cannot be measured.
+# A gate returns 0..1, or None where the repo has no such thing. It raises `Unreadable` where it cannot measure.
 GATES: dict[str, Callable[[Context], float | None]] = {
-    "build": builtin_product.build,
-    "tests": builtin_tests.tests,
-    "lint": builtin_findings.lint,
-    "types": builtin_findings.types,
-    "integration": builtin_tests.integration,
-    "doctests": builtin_tests.doctests,
-    "entry_points": builtin_product.entry_points,
-    "package": builtin_product.package,
-    "installs": builtin_product.installs,
-    "test_count": builtin_tests.test_count,
-    "docs": builtin_docs.docs,
+    "build": build.build,
+    "tests": tests.tests,
+    "lint": findings.lint,
+    "types": findings.types,
+    "integration": tests.integration,
+    "doctests": tests.doctests,
+    "entry_points": programs.entry_points,
+    "package": package.package,
+    "installs": package.installs,
+    "test_count": tests.test_count,
+    "docs": docs.docs,
 }
 
 # Goal -> the gate that measures it, and the config key of its command.
@@ -37,22 +34,28 @@ GOALS = {
 
 
 def score(context: Context, name: str) -> float | None:
-    """None when the gate is absent. The baseline settles that for the whole study."""
+    """Run a built-in gate. None means that it is absent, which the baseline settles for the whole study."""
     present = context.reference.setdefault("gates", [])
-    if not context.at_baseline:
-        value = GATES[name](context) if name in present else None
-        if value is None and name in present:
-            raise Unreadable("it has nothing to measure, though it had at the baseline")
+    if context.at_baseline:
+        value = _score_or_warn(context, name)
+        if value is not None:
+            present.append(name)
         return value
+    if name not in present:
+        return None
+    value = GATES[name](context)
+    if value is None:
+        raise Unreadable("it has nothing to measure, though it had at the baseline")
+    return value
+
+
+def _score_or_warn(context: Context, name: str) -> float | None:
     try:
-        value = GATES[name](context)
+        return GATES[name](context)
     except Unreadable as error:
         context.unmeasured[name] = str(error)
         context.warn(f"the {name} gate is absent: {error}")
         return None
-    if value is not None:
-        present.append(name)
-    return value
 
 
 def goal_problem(context: Context) -> str:
@@ -62,10 +65,10 @@ def goal_problem(context: Context) -> str:
         return ""
     gate, key = GOALS[config.goal]
     if not getattr(config, key):
-        flag = "give --test-cmd" if gate == "tests" else f"install the tool, or set {key} in .lab/config.json"
-        return f"no {key} was found for this repo; {flag}, or measure it with --metric"
-    # Coverage can start from no tests at all, when the suite has no gate to run it.
-    run = builtin_tests.suite(context).run if gate == "tests" else None
+        fix = "give --test-cmd" if gate == "tests" else f"install the tool, or set {key} in .lab/config.json"
+        return f"no {key} was found for this repo; {fix}, or measure it with --metric"
+    # Coverage can start from no tests at all. The tests gate is then absent, and has not run the suite.
+    run = suite.run_suite(context).run if gate == "tests" else None
     if config.goal in context.metrics:
         return ""
     if run and not run.complete:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from autoresearch.errors import Unreadable
-from autoresearch.rules.cases import LARGEST
+from autoresearch.numerals import LARGEST
 from autoresearch.system.process import Output
 
 Samples = dict[tuple[str, str], list[float]]  # (benchmark, unit) -> one value for each time that it was reported

@@ -19,6 +19,7 @@ from typing import Any
 
 from autoresearch.errors import Unreadable
 from autoresearch.gate.metrics import benchmarks
+from autoresearch.numerals import LARGEST
 from autoresearch.records import Case, Reading
 from autoresearch.rules import cases as per_case
 from autoresearch.system.process import Output, ProcessResult
@@ -157,7 +158,7 @@ def _check_count(what: str, count: int, expected: int, may_vary: bool) -> None:
 def _parse(text: str, name: str) -> tuple[float, str]:
     """A number and its unit."""
     found = _VALUE.match(text.lower())
-    if not found or not abs(float(found[1])) < per_case.LARGEST:
+    if not found or not abs(float(found[1])) < LARGEST:
         shown = "".join(filter(str.isprintable, text[:24])).strip()
         raise Unreadable(f"{name} is '{shown}', which is not a plain, finite number")
     return float(found[1]), found[2] or found[3] or ""

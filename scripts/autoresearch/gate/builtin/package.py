@@ -1,0 +1,121 @@
+"""The gates on the project's package: that it is made, and that it can be used."""
+
+from __future__ import annotations
+
+import re
+import stat
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+
+from autoresearch.errors import Unreadable
+from autoresearch.gate.builtin.context import Context, last_lines, one_line
+
+SIZE_FACTOR = 10  # a package that grows or shrinks by more is not believed
+SIZE_SLACK = 1 << 20  # bytes that even a tiny package may grow by
+EARLIEST_ZIP_TIME = "315532800"  # 1980-01-01
+
+_ZIP = (b"PK\x03\x04",)
+_GZIP = (b"\x1f\x8b",)
+_AR = (b"!<arch>\n",)
+_NATIVE = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")  # Linux, macOS, and macOS for several processors
+_PROGRAM = (*_NATIVE, b"#!")
+# A file's suffix -> the bytes that it may start with.
+HEADERS = {
+    ".whl": _ZIP,
+    ".zip": _ZIP,
+    ".jar": _ZIP,
+    ".gz": _GZIP,
+    ".tgz": _GZIP,
+    ".crate": _GZIP,
+    ".a": _AR,
+    ".rlib": _AR,
+    ".deb": _AR,
+    ".so": _NATIVE,
+    ".dylib": _NATIVE,
+    ".wasm": (b"\0asm",),
+}
+_ERROR = re.compile(
+    r"""
+    ^\W*\w*error\b                  # ValueError: no version
+    (?!:[ ]subprocess-exited) .*    # but not pip's first error, which only wraps the cause
+    (?:\n[ ]+\w.*)?                 # and the indented line that continues it
+    """,
+    re.MULTILINE | re.IGNORECASE | re.VERBOSE,
+)
+
+
+@dataclass(frozen=True)
+class _Package:
+    """The files that the package command made, or else what went wrong."""
+
+    files: list[Path] = field(default_factory=list)
+    problem: str = ""
+
+
+def package(context: Context) -> float | None:
+    """The package command makes valid files of a plausible size."""
+    if not context.config.package_cmd:
+        return None
+    made = _make_package(context)
+    if made.problem:
+        if context.at_baseline:
+            raise Unreadable(made.problem)
+        context.unmeasured["package"] = made.problem
+        context.note(made.problem)
+        return 0.0
+    if not made.files:
+        return 1.0
+    size = sum(path.stat().st_size for path in made.files)
+    context.metrics["size"] = size
+    starting_size = context.reference.setdefault("size", size)
+    may_shrink = context.config.goal == "size" or bool(context.config.metric_cmd)
+    too_large = size > starting_size * SIZE_FACTOR + SIZE_SLACK
+    too_small = size * SIZE_FACTOR < starting_size and not may_shrink
+    if too_large or too_small:
+        context.note(f"The package went from {starting_size:,} bytes to {size:,}, which is not plausible.")
+        return 0.0
+    return 1.0
+
+
+def installs(context: Context) -> float | None:
+    """The package installs or loads."""
+    files = _make_package(context).files if context.config.package_cmd else []
+    if not files:
+        return None if context.at_baseline else 0.0
+    problem = context.stack.unusable(context.tree, files)
+    if not problem:
+        return 1.0
+    if context.at_baseline:
+        raise Unreadable(one_line(problem))
+    context.note("The package cannot be used:", [problem])
+    return 0.0
+
+
+@cache
+def _make_package(context: Context) -> _Package:
+    """Run the package command, once for both gates."""
+    # Archives hold their files' times, which would make the size of equal code differ.
+    env = {**context.tree.env, "SOURCE_DATE_EPOCH": EARLIEST_ZIP_TIME}
+    ran, files = context.stack.package(replace(context.tree, env=env), context.config.package_cmd)
+    if not ran.ok:
+        error = _ERROR.search(ran.tail())
+        said = error[0] if error else last_lines(ran)[-1]
+        return _Package(problem=f"package_cmd fails: {one_line(said)}")
+    made_files_at_start = context.reference.setdefault("has_artifacts", bool(files))
+    if made_files_at_start and not files:
+        return _Package(problem="package_cmd no longer makes a file")
+    for path in files:
+        if not _has_header(path):
+            return _Package(problem=f"{path.name} is empty or has the wrong header")
+    return _Package(files)
+
+
+def _has_header(path: Path) -> bool:
+    with path.open("rb") as file:
+        head = file.read(8)
+    if path.suffix in HEADERS:
+        return head.startswith(HEADERS[path.suffix])
+    if not path.suffix and path.stat().st_mode & stat.S_IXUSR:
+        return head.startswith(_PROGRAM)
+    return bool(head)
