@@ -7,17 +7,34 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from autoresearch.stacks.base import FAILED, PASSED, SKIPPED, TestRun
+from autoresearch.stacks.base import FAILED, PASSED, SKIPPED, Outcome, TestRun
 from autoresearch.stacks.reports.tally import MAX_MESSAGE, Tally
 
 SIGN = re.compile(r" +Finished `?test`? |error: could not compile `")
-TARGET = re.compile(r" +Running (?:unittests )?(.+) \(.*/(.+)-[0-9a-f]{16}\)$| +Doc-tests (\S+)$")
-HEADER = re.compile(r"running (\d+) tests?$")
-RESULT = re.compile(r"test (\S+|\S+ - .*?\(line \d+\))(?: - [a-z ]+)? \.\.\. (ignored|FAILED)?")
-DETAIL = re.compile(r"---- (.+) stdout ----$")
-SUMMARY = re.compile(r"test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored")
+TARGET = re.compile(
+    r"""
+      [ ]+Running[ ](?:unittests[ ])?(?P<source>.+)     #    Running unittests src/lib.rs
+      [ ]\(.*/(?P<binary>.+)-[0-9a-f]{16}\)$            #    (target/debug/deps/calc-0123456789abcdef)
+    | [ ]+Doc-tests[ ](?P<crate>\S+)$                   #    Doc-tests calc
+    """,
+    re.VERBOSE,
+)
+HEADER = re.compile(r"running (?P<count>\d+) tests?$")
+RESULT = re.compile(
+    r"""
+    test[ ](?P<name>
+        \S+                             # test tests::adds ... ok
+      | \S+[ ]-[ ].*?\(line[ ]\d+\)     # test src/lib.rs - add (line 3) ... ok
+    )
+    (?:[ ]-[ ][a-z ]+)?                 # - should panic
+    [ ]\.\.\.[ ](?P<word>ignored|FAILED)?
+    """,
+    re.VERBOSE,
+)
+DETAIL = re.compile(r"---- (?P<name>.+) stdout ----$")
+SUMMARY = re.compile(r"test result: \w+\. (?P<passed>\d+) passed; (?P<failed>\d+) failed; (?P<ignored>\d+) ignored")
 DOC_LINE = re.compile(r" ?\(line (\d+)\)$")
-OUTCOMES = {None: PASSED, "FAILED": FAILED, "ignored": SKIPPED}
+OUTCOMES: dict[str | None, Outcome] = {None: PASSED, "FAILED": FAILED, "ignored": SKIPPED}
 
 
 @dataclass
@@ -25,66 +42,83 @@ class _Target:
     """One test binary, or one crate's doctests, which may come in several batches."""
 
     name: str
-    announced: int = -1
-    results: dict[str, str] = field(default_factory=dict)
-    details: dict[str, str] = field(default_factory=dict)
-    summed: Counter[str] = field(default_factory=Counter)
-    listing_failures: bool = False
-    detail: str = ""
+    announced: int | None = None  # how many tests its headers promised
+    results: dict[str, Outcome] = field(default_factory=dict)
+    details: dict[str, str] = field(default_factory=dict)  # test -> what it printed when it failed
+    summary: Counter[Outcome] = field(default_factory=Counter)
     failed: bool = False  # by cargo's word, which comes from the exit code
+    in_list_of_failures: bool = False
+    in_details_of: str = ""
 
     def take(self, line: str) -> None:
+        announced = self.announced or 0
+        may_be_result = len(self.results) < announced and " ... " in line
         if match := HEADER.match(line):
-            self.announced = max(self.announced, 0) + int(match[1])
-        elif len(self.results) < self.announced and " ... " in line and (match := RESULT.search(line)):
+            self.announced = announced + int(match["count"])
+        elif may_be_result and (match := RESULT.search(line)):
             # A test's own output can come between the dots and `ok`; the list of failures settles it.
-            self.results.setdefault(match[1], OUTCOMES[match[2]])
+            self.results.setdefault(match["name"], OUTCOMES[match["word"]])
         elif match := SUMMARY.match(line):
-            self.summed.update(dict(zip((PASSED, FAILED, SKIPPED), map(int, match.groups()))))
-            self.listing_failures = False
+            self.summary[PASSED] += int(match["passed"])
+            self.summary[FAILED] += int(match["failed"])
+            self.summary[SKIPPED] += int(match["ignored"])
+            self.in_list_of_failures = False
         elif line == "failures:":
-            self.listing_failures, self.detail = True, ""
+            self.in_list_of_failures = True
+            self.in_details_of = ""
         elif line.startswith(("error: test failed", "error: doctest failed")):
             self.failed = True
-        elif (match := DETAIL.match(line)) and match[1] in self.results:
-            self.detail = match[1]
-        elif self.detail:
-            self.details[self.detail] = f"{self.details.get(self.detail, '')}\n{line}"[:MAX_MESSAGE]
-        elif self.listing_failures and line.strip() in self.results:
+        elif (match := DETAIL.match(line)) and match["name"] in self.results:
+            self.in_details_of = match["name"]
+        elif self.in_details_of:
+            so_far = self.details.get(self.in_details_of, "")
+            self.details[self.in_details_of] = f"{so_far}\n{line}"[:MAX_MESSAGE]
+        elif self.in_list_of_failures and line.strip() in self.results:
             self.results[line.strip()] = FAILED
 
-    def agrees(self) -> bool:
+    def is_consistent(self) -> bool:
+        """Whether the results agree with the header, the summary and the exit code."""
         counts = Counter(self.results.values())
-        return len(self.results) == self.announced and counts == +self.summed and self.failed == (FAILED in counts)
+        matches_summary = all(counts[outcome] == self.summary[outcome] for outcome in OUTCOMES.values())
+        return len(self.results) == self.announced and matches_summary and self.failed == (FAILED in counts)
 
 
 def read(lines: Iterable[str]) -> TestRun:
-    tally, target, first_error = Tally(), None, ""
+    tally = Tally()
+    target = None
+    compile_error = ""  # from the first error on
     for line in lines:
         if match := TARGET.match(line):
             _record(target, tally)
-            target = _Target(f"doctests ({match[3]})" if match[3] else f"{match[1]} ({match[2]})")
+            target = _Target(_target_name(match))
         elif target:
             target.take(line)
         elif line.startswith("error: could not compile"):
-            tally.fail_to_load("cargo test", "", first_error)
-        elif (first_error or line.startswith("error")) and len(first_error) < MAX_MESSAGE:
-            first_error += f"{line}\n"
+            tally.fail_to_load("cargo test", prefix="", message=compile_error)
+        elif (compile_error or line.startswith("error")) and len(compile_error) < MAX_MESSAGE:
+            compile_error += f"{line}\n"
     _record(target, tally)
     return tally.result()
+
+
+def _target_name(match: re.Match[str]) -> str:
+    if match["crate"]:
+        return f"doctests ({match['crate']})"
+    return f"{match['source']} ({match['binary']})"
 
 
 def _record(target: _Target | None, tally: Tally) -> None:
     if target is None:
         return
-    if target.announced < 0:  # `harness = false`: the exit code is all that it has
+    prefix = f"{target.name}: "
+    if target.announced is None:  # `harness = false`: the exit code is all that it has
         tally.add(target.name, FAILED if target.failed else PASSED)
-    elif target.agrees():
+    elif target.is_consistent():
         for name in sorted(target.results, key=_source_order):
-            tally.add(f"{target.name}: {DOC_LINE.sub('', name)}", target.results[name], target.details.get(name, ""))
+            tally.add(prefix + DOC_LINE.sub("", name), target.results[name], target.details.get(name, ""))
     else:
         tally.complete = False
-        tally.fail_to_load(target.name, f"{target.name}: ", "it ended early, or its results and summary disagree")
+        tally.fail_to_load(target.name, prefix, "it ended early, or its results and summary disagree")
 
 
 def _source_order(name: str) -> tuple[str, int]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from itertools import accumulate
 
 from autoresearch.records import Json
@@ -12,70 +13,108 @@ from autoresearch.stacks.base import Coverage
 Counted = Callable[[str], bool]
 """Whether a file, named as the report names it, is the project's own code."""
 
-GO_BLOCK = re.compile(r"(.+:[\d.,]+) (\d+) (\d+)$")
-GCOV_LINES = re.compile(r"Lines executed:([\d.]+)% of (\d+)")
-NO_CODE = re.compile(r"\s*(?:$|//|/\*|\*|[\])};,]+\s*$)")
+GO_BLOCK = re.compile(r"(?P<place>.+:[\d.,]+) (?P<statements>\d+) (?P<runs>\d+)$")  # calc/add.go:3.24,5.2 1 0
+GCOV_LINES = re.compile(r"Lines executed:(?P<percent>[\d.]+)% of (?P<total>\d+)")
+NO_CODE = re.compile(
+    r"""
+    \s* (?:
+        $                   # an empty line
+      | // | /\* | \*       # a comment
+      | [\])};,]+ \s*$      # only closing marks: });
+    )
+    """,
+    re.VERBOSE,
+)
+
+
+@dataclass(frozen=True)
+class _Range:
+    """A stretch of a script, in UTF-16 units."""
+
+    start: int
+    end: int
+    ran: bool
 
 
 def lcov(lines: Iterable[str], counted: Counted) -> Coverage | None:
-    hit: dict[tuple[str, str], bool] = {}
+    """`SF:file` opens a file's record, and `DA:line,runs` is one of its lines."""
+    total = set()
+    covered = set()
     file = ""
     for line in lines:
         key, _, value = line.strip().partition(":")
         if key == "SF":
             file = value if counted(value) else ""
         elif key == "DA" and file:
-            number, count = value.split(",")[:2]
-            hit[file, number] = hit.get((file, number), False) or count != "0"
-    return _total((1, covered) for covered in hit.values())
+            number, runs = value.split(",")[:2]
+            total.add((file, number))
+            if runs != "0":
+                covered.add((file, number))
+    return _coverage(covered=len(covered), total=len(total))
 
 
 def go_profile(lines: Iterable[str]) -> Coverage | None:
     """With `-coverpkg`, each package's tests report every block again."""
-    blocks: dict[str, tuple[int, bool]] = {}
+    statements: dict[str, int] = {}  # by block
+    covered = set()
     for line in lines:
-        if match := GO_BLOCK.match(line):
-            blocks[match[1]] = (int(match[2]), match[3] != "0" or blocks.get(match[1], (0, False))[1])
-    return _total(blocks.values())
+        if block := GO_BLOCK.match(line):
+            statements[block["place"]] = int(block["statements"])
+            if block["runs"] != "0":
+                covered.add(block["place"])
+    return _coverage(covered=sum(statements[place] for place in covered), total=sum(statements.values()))
 
 
 def gcov(lines: Iterable[str], counted: Counted) -> Coverage | None:
-    covered, total, file = 0, 0, ""
+    covered = 0
+    total = 0
+    file = ""
     for line in lines:
         if line.startswith("File '"):
-            file = line[6:-1]
+            file = line.removeprefix("File '").removesuffix("'")
         elif match := GCOV_LINES.match(line):
             if file and counted(file):
-                covered += round(float(match[1]) * int(match[2]) / 100)
-                total += int(match[2])
+                covered += round(float(match["percent"]) * int(match["total"]) / 100)
+                total += int(match["total"])
             file = ""  # the last line, with no file, is the sum
-    return Coverage(covered, total) if total else None
+    return _coverage(covered=covered, total=total)
 
 
 def v8(scripts: Iterable[tuple[str, str, list[Json]]]) -> Coverage | None:
-    """From (file, its text, V8's `functions`), once for each process that loaded it."""
-    hit: dict[tuple[str, int], bool] = {}
+    """Each script is a file's name, its text and V8's `functions`. It comes once for each process that loaded it."""
+    total = set()
+    covered = set()
     for file, text, functions in scripts:
-        for number, covered in _v8_lines(text, functions):
-            hit[file, number] = covered or hit.get((file, number), False)
-    return _total((1, covered) for covered in hit.values())
+        for number, ran in _v8_lines(text, _v8_ranges(functions)):
+            total.add((file, number))
+            if ran:
+                covered.add((file, number))
+    return _coverage(covered=len(covered), total=len(total))
 
 
-def _v8_lines(text: str, functions: list[Json]) -> Iterator[tuple[int, bool]]:
-    """A line ran if its first character did. Ranges nest, the innermost decides, and offsets count UTF-16 units."""
+def _v8_ranges(functions: list[Json]) -> list[_Range]:
+    return [
+        _Range(start=found["startOffset"], end=found["endOffset"], ran=found["count"] > 0)
+        for function in functions
+        for found in function["ranges"]
+    ]
+
+
+def _v8_lines(text: str, ranges: list[_Range]) -> Iterator[tuple[int, bool]]:
+    """The number of each line of code, and whether its first character ran."""
     lines = text.split("\n")
-    starts = [0, *accumulate(len(line.encode("utf-16-le")) // 2 + 1 for line in lines)]
-    ran = bytearray(starts[-1])
-    ranges = [span for function in functions for span in function["ranges"]]
-    for span in sorted(ranges, key=lambda span: span["startOffset"] - span["endOffset"]):
-        start, end = span["startOffset"], min(span["endOffset"], len(ran))
-        ran[start:end] = bytes([span["count"] > 0]) * (end - start)
+    lengths = (len(line.encode("utf-16-le")) // 2 + 1 for line in lines)
+    starts = [0, *accumulate(lengths)]
+    ran = bytearray(starts[-1])  # a flag for each UTF-16 unit
+    # Ranges nest and the innermost decides, so the longest are marked first.
+    for span in sorted(ranges, key=lambda span: span.end - span.start, reverse=True):
+        end = min(span.end, len(ran))
+        ran[span.start : end] = bytes([span.ran]) * (end - span.start)
     for number, line in enumerate(lines):
         if not NO_CODE.match(line):
-            yield number, bool(ran[starts[number] + len(line) - len(line.lstrip())])
+            indent = len(line) - len(line.lstrip())
+            yield number, bool(ran[starts[number] + indent])
 
 
-def _total(parts: Iterable[tuple[int, bool]]) -> Coverage | None:
-    sizes = list(parts)
-    total = sum(size for size, _ in sizes)
-    return Coverage(sum(size for size, covered in sizes if covered), total) if total else None
+def _coverage(covered: int, total: int) -> Coverage | None:
+    return Coverage(covered=covered, total=total) if total else None

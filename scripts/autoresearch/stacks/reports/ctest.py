@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from xml.etree import ElementTree
 
-from autoresearch.stacks.base import FAILED, PASSED, SKIPPED, TestRun
+from autoresearch.stacks.base import FAILED, PASSED, SKIPPED, Outcome, TestRun
 from autoresearch.stacks.reports.tally import MAX_MESSAGE, Tally
 
 
@@ -14,15 +14,20 @@ def read(report: Path) -> TestRun:
     try:
         for _, element in ElementTree.iterparse(report):
             if element.tag == "testcase":
-                tally.add(element.get("name", ""), _outcome(element), element.findtext("system-out", "")[-MAX_MESSAGE:])
+                output = element.findtext("system-out", "")
+                tally.add(element.get("name", ""), _outcome(element), output[-MAX_MESSAGE:])
                 element.clear()
     except ElementTree.ParseError:
         tally.complete = False
     return tally.result()
 
 
-def _outcome(case: ElementTree.Element) -> str:
-    """ctest also marks as skipped a test whose program was never built."""
+def _outcome(case: ElementTree.Element) -> Outcome:
     status = case.get("status")
+    if status == "run":
+        return PASSED
+    # ctest also marks as skipped a test whose program was never built, and that is a failure.
     asked_to_skip = any(skip.get("message", "").startswith("SKIP_") for skip in case.iter("skipped"))
-    return PASSED if status == "run" else SKIPPED if status == "disabled" or asked_to_skip else FAILED
+    if status == "disabled" or asked_to_skip:
+        return SKIPPED
+    return FAILED

@@ -6,10 +6,10 @@ import os
 from pathlib import Path
 
 from autoresearch.records import Json
-from autoresearch.stacks.base import FAILED, PASSED, SKIPPED
+from autoresearch.stacks.base import FAILED, PASSED, SKIPPED, Outcome
 from autoresearch.stacks.reports.tally import Tally
 
-OUTCOMES = {"passed": PASSED, "failed": FAILED}
+OUTCOMES: dict[str, Outcome] = {"passed": PASSED, "failed": FAILED}
 
 
 def read(report: Json, root: Path, tally: Tally) -> None:
@@ -17,8 +17,12 @@ def read(report: Json, root: Path, tally: Tally) -> None:
         file = os.path.relpath(suite["name"], root)
         results = suite["assertionResults"]
         for result in results:
-            name = " > ".join([file, *filter(None, result["ancestorTitles"]), result["title"]])
-            tally.add(name, OUTCOMES.get(result["status"], SKIPPED), "\n".join(result["failureMessages"] or ()))
-        if suite["status"] == "failed" and all(result["status"] != "failed" for result in results):
-            tally.fail_to_load(file, f"{file} > ", suite["message"])
-    tally.complete &= not report.get("wasInterrupted")
+            groups = [title for title in result["ancestorTitles"] if title]
+            name = " > ".join([file, *groups, result["title"]])
+            message = "\n".join(result["failureMessages"] or ())
+            tally.add(name, OUTCOMES.get(result["status"], SKIPPED), message)
+        no_test_failed = all(result["status"] != "failed" for result in results)
+        if suite["status"] == "failed" and no_test_failed:
+            tally.fail_to_load(file, prefix=f"{file} > ", message=suite["message"])
+    if report.get("wasInterrupted"):
+        tally.complete = False

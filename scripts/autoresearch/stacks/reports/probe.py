@@ -17,32 +17,48 @@ MAX_REPORT = 128 << 20  # jest's is read whole
 def read(folder: Path, root: Path, output: str) -> TestRun | None:
     """None if no known runner ran. `output` is what the command last printed."""
     logs = sorted(folder.glob("*.jsonl"))
+    if not logs:
+        return None
     tally = Tally()
     for log in logs:
-        runner, ended, before = "", False, len(tally.tests)
-        try:
-            with log.open(encoding="utf-8", errors="replace") as lines:
-                for event in map(json.loads, lines):
-                    runner = event.get("runner", runner)
-                    ended |= _take(event, runner, root, tally)
-        except (json.JSONDecodeError, FileNotFoundError):
-            ended = False
-        tally.complete &= ended
-        if not ended and len(tally.tests) == before:
-            tally.fail_to_load(runner, "", output)
-    return tally.result() if logs else None
+        _read_log(log, root, output, tally)
+    return tally.result()
+
+
+def _read_log(log: Path, root: Path, output: str, tally: Tally) -> None:
+    runner = ""
+    ended = False
+    tests_before = len(tally.tests)
+    try:
+        with log.open(encoding="utf-8", errors="replace") as lines:
+            for event in map(json.loads, lines):
+                runner = event.get("runner", runner)
+                if _take(event, runner, root, tally):
+                    ended = True
+    except (json.JSONDecodeError, FileNotFoundError):  # a torn line, or jest never wrote its report
+        ended = False
+    if not ended:
+        tally.complete = False
+        if len(tally.tests) == tests_before:
+            tally.fail_to_load(runner, prefix="", message=output)
 
 
 def _take(event: Json, runner: str, root: Path, tally: Tally) -> bool:
-    """Whether this event ends the run."""
-    kind, file = event["event"], event.get("file") or ""
-    file = os.path.relpath(file, root) if os.path.isabs(file) else file
+    """Record an event, and say whether it ends the run."""
+    kind: str = event["event"]
+    file = event.get("file") or ""
+    if os.path.isabs(file):
+        file = os.path.relpath(file, root)
     if kind == "test":
-        name = " > ".join(filter(None, [file, *event["name"]])).replace(f"{root}/", "")
+        parts = [part for part in (file, *event["name"]) if part]
+        name = " > ".join(parts).replace(f"{root}/", "")
         tally.add(name, event["outcome"], event["message"])
     elif kind == "unloaded":
-        tally.fail_to_load(file or runner, file and f"{file} > ", event["message"])
-    elif kind == "jest" and (report := Path(event["report"])).stat().st_size <= MAX_REPORT:
-        jest.read(json.loads(report.read_bytes()), root, tally)
-        return True
-    return bool(kind == "end")
+        prefix = f"{file} > " if file else ""
+        tally.fail_to_load(file or runner, prefix, event["message"])
+    elif kind == "jest":
+        report = Path(event["report"])
+        if report.stat().st_size <= MAX_REPORT:
+            jest.read(json.loads(report.read_bytes()), root, tally)
+            return True
+    return kind == "end"

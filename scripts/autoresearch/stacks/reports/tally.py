@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from autoresearch.stacks.base import PASSED, TestRun
+from autoresearch.ansi import strip_ansi
+from autoresearch.stacks.base import PASSED, Outcome, TestRun
 from autoresearch.system.process import ProcessResult
 
-COLOUR = re.compile(r"\x1b(?:\[[0-9;]*[A-Za-z]|\(B)")
 MAX_LINE = 4000  # no line of a report is longer; this bounds the time that a regex can take
 MAX_MESSAGE = 1000
 MAX_MESSAGES = 200
@@ -21,42 +20,46 @@ def plain_lines(ran: ProcessResult, root: Path | None = None) -> Iterator[str]:
     """The output without colours, and with paths under `root` made relative so that ids are equal between trees."""
     prefix = f"{root}/"
     for line in ran.stdout.lines():
-        text = line[:MAX_LINE]
-        text = COLOUR.sub("", text) if "\x1b" in text else text
+        text = strip_ansi(line[:MAX_LINE])
         yield text.replace(prefix, "") if root else text
 
 
 class Tally:
+    """Collects the results of one run, within bounded memory."""
+
     def __init__(self) -> None:
-        self.tests: dict[str, str] = {}
+        self.tests: dict[str, Outcome] = {}
         self.unloaded: dict[str, str] = {}
         self.messages: dict[str, str] = {}
         self.complete = True
-        self._seen: Counter[str] = Counter()
+        self._repeats: Counter[str] = Counter()
 
-    def add(self, name: str, outcome: str, message: str = "") -> str:
+    def add(self, name: str, outcome: Outcome, message: str = "") -> str:
         """Record a test and return its id. A repeated name is numbered, so that a pass never hides a failure."""
         if len(self.tests) >= MAX_TESTS:
             self.complete = False
             return name
         test = name
         while test in self.tests:
-            self._seen[name] += 1
-            test = f"{name} #{self._seen[name] + 1}"
+            self._repeats[name] += 1
+            test = f"{name} #{self._repeats[name] + 1}"
         self.tests[test] = outcome
         if outcome != PASSED:
             self.explain(test, message)
         return test
 
     def fail_to_load(self, name: str, prefix: str, message: str = "") -> None:
+        """Record a file or a program whose tests could not run. `prefix` is how their ids would begin."""
         self.unloaded[name] = prefix
         self.explain(name, message)
 
     def explain(self, name: str, text: str) -> None:
         """Add a line to why `name` did not pass."""
         known = self.messages.get(name, "")
-        if text.strip() and len(known) < MAX_MESSAGE and (known or len(self.messages) < MAX_MESSAGES):
-            self.messages[name] = f"{known}\n{COLOUR.sub('', text[:MAX_LINE])}".strip()[:MAX_MESSAGE]
+        has_room = len(known) < MAX_MESSAGE if known else len(self.messages) < MAX_MESSAGES
+        if has_room and text.strip():
+            line = strip_ansi(text[:MAX_LINE])
+            self.messages[name] = f"{known}\n{line}".strip()[:MAX_MESSAGE]
 
     def result(self) -> TestRun:
-        return TestRun(self.tests, self.unloaded, self.messages, self.complete)
+        return TestRun(tests=self.tests, unloaded=self.unloaded, messages=self.messages, complete=self.complete)

@@ -3,72 +3,119 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 
-from autoresearch.stacks.base import FAILED, PASSED, SKIPPED, TestRun
+from autoresearch.stacks.base import FAILED, PASSED, SKIPPED, Outcome, TestRun
 from autoresearch.stacks.reports.tally import MAX_TESTS, Tally
 
 SIGN = re.compile(r"TAP version \d+$|1\.\.\d+$|(?:not )?ok 1(?: |$)")
-RESULT = re.compile(r"((?:    )*)(not )?ok (\d+)(?: -)?(?: (.*))?$")
-PLAN = re.compile(r"((?:    )*)1\.\.(\d+)(?: #.*)?$")
-DIRECTIVE = re.compile(r"(?i)(?:^| )# (skip|todo|time=).*")
-Result = tuple[str, str]
+RESULT = re.compile(
+    r"""
+    (?P<indent>(?:[ ]{4})*)
+    (?P<failed>not[ ])? ok [ ] (?P<number>\d+)      # not ok 2
+    (?:[ ]-)? (?:[ ](?P<text>.*))? $                # - adds # TODO later
+    """,
+    re.VERBOSE,
+)
+PLAN = re.compile(r"(?P<indent>(?: {4})*)1\.\.(?P<count>\d+)(?: #.*)?$")  # 1..4
+DIRECTIVE = re.compile(r"(?:^| )# (?P<word>skip|todo|time=).*", re.IGNORECASE)
+INDENT = 4  # for each depth of subtests
 
 
+class _Inconsistent(Exception):
+    """The stream broke off, or its lines do not match their numbers or their plan."""
+
+
+@dataclass(frozen=True)
+class _Result:
+    name: str
+    outcome: Outcome
+
+
+@dataclass
 class _Level:
-    """The results at one depth of nesting."""
+    """The lines at one depth of nesting."""
 
-    def __init__(self) -> None:
-        self.results: list[Result] = []
-        self.count = 0
-        self.planned: int | None = None
+    results: list[_Result] = field(default_factory=list)  # a test with subtests is replaced by them
+    count: int = 0  # of its `ok` and `not ok` lines
+    planned: int | None = None
+
+    @property
+    def is_complete(self) -> bool:
+        return self.count == self.planned
+
+    def plan(self, count: int) -> None:
+        if self.planned is not None:
+            raise _Inconsistent
+        self.planned = count
+
+    def add(self, line: re.Match[str], children: _Level | None) -> None:
+        """Record a result, or the subtests that it closes."""
+        self.count += 1
+        if int(line["number"]) != self.count or self.count > MAX_TESTS:
+            raise _Inconsistent
+        if children and not children.is_complete:
+            raise _Inconsistent
+        own = _parse_result(line)
+        subtests = children.results if children else []
+        self.results += [_Result(f"{own.name} > {subtest.name}", subtest.outcome) for subtest in subtests]
+        failed_by_itself = own.outcome == FAILED and all(subtest.outcome != FAILED for subtest in subtests)
+        if not subtests or failed_by_itself:
+            self.results.append(own)
 
 
 def read(lines: Iterable[str]) -> TestRun:
-    """Several streams may follow one another, as under `make check`."""
-    levels: dict[int, _Level] = {}
-    tally, sound, block_end = Tally(), True, ""
-    for line in lines:
-        if block_end:
-            block_end = "" if line == block_end else block_end
-        elif line.strip() == "---" and line.startswith(" "):
-            block_end = line.replace("---", "...")  # YAML, which quotes the test's own text
-        elif match := PLAN.match(line) or RESULT.match(line):
-            depth = len(match[1]) // 4
-            if depth == 0 and 0 in levels and levels[0].count == levels[0].planned:
-                _record(levels.pop(0), tally)
-            level = levels.setdefault(depth, _Level())
-            if match.re is PLAN:
-                sound &= level.planned is None
-                level.planned = int(match[2])
-            else:
-                sound &= _add(match, level, levels.pop(depth + 1, None))
-        elif line.startswith("Bail out!"):
-            sound = False
-        if not sound:
-            break
-    last = levels.get(0, _Level())
-    if not sound or last.count != last.planned:
+    tally = Tally()
+    try:
+        for stream in _streams(_outside_yaml(lines)):
+            for result in stream.results:
+                tally.add(result.name, result.outcome)
+    except _Inconsistent:
         return TestRun(complete=False)
-    _record(last, tally)
     return tally.result()
 
 
-def _add(match: re.Match[str], level: _Level, children: _Level | None) -> bool:
-    """Record a result, or the subtests that it closes. False if the numbers are wrong."""
-    text = match[4] or ""
-    directive = DIRECTIVE.search(text)
-    name = (text[: directive.start()] if directive else text).strip() or f"test {match[3]}"
-    outcome = SKIPPED if directive and directive[1] != "time=" else FAILED if match[2] else PASSED
-    inner = children.results if children else []
-    level.results += [(f"{name} > {child}", result) for child, result in inner]
-    if not inner or (outcome == FAILED and all(result != FAILED for _, result in inner)):
-        level.results.append((name, outcome))
-    level.count += 1
-    in_order = int(match[3]) == level.count <= MAX_TESTS
-    return in_order and (children is None or children.count == children.planned)
+def _outside_yaml(lines: Iterable[str]) -> Iterator[str]:
+    """The lines but for the blocks from `---` to `...`, which quote a test's own text."""
+    block_end = ""
+    for line in lines:
+        if block_end:
+            if line == block_end:
+                block_end = ""
+        elif line.strip() == "---" and line.startswith(" "):
+            block_end = line.replace("---", "...")
+        else:
+            yield line
 
 
-def _record(level: _Level, tally: Tally) -> None:
-    for name, outcome in level.results:
-        tally.add(name, outcome)
+def _streams(lines: Iterable[str]) -> Iterator[_Level]:
+    """The top level of each stream. Several may follow one another, as under `make check`."""
+    levels: dict[int, _Level] = {}  # by depth
+    for line in lines:
+        if line.startswith("Bail out!"):
+            raise _Inconsistent
+        match = PLAN.match(line) or RESULT.match(line)
+        if not match:
+            continue
+        depth = len(match["indent"]) // INDENT
+        if depth == 0 and 0 in levels and levels[0].is_complete:
+            yield levels.pop(0)
+        level = levels.setdefault(depth, _Level())
+        if match.re is PLAN:
+            level.plan(int(match["count"]))
+        else:
+            level.add(match, children=levels.pop(depth + 1, None))
+    if 0 not in levels or not levels[0].is_complete:
+        raise _Inconsistent
+    yield levels[0]
+
+
+def _parse_result(line: re.Match[str]) -> _Result:
+    text = line["text"] or ""
+    outcome: Outcome = FAILED if line["failed"] else PASSED
+    if directive := DIRECTIVE.search(text):
+        text = text[: directive.start()]
+        if directive["word"] != "time=":
+            outcome = SKIPPED
+    return _Result(text.strip() or f"test {line['number']}", outcome)
