@@ -1,115 +1,112 @@
-"""The reports of hyperfine, pytest-benchmark and `go test -bench`, each as samples per benchmark."""
+"""The report of a benchmark tool. The metric is the geometric mean of the benchmarks' medians."""
 
 from __future__ import annotations
 
-import json
 import math
 import re
-import shlex
 import statistics
-from collections.abc import Iterable, Iterator
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from autoresearch.errors import Unreadable
+from autoresearch.gate.metrics.form import Form, Found
+from autoresearch.gate.metrics.printed import Printed
+from autoresearch.gate.metrics.tools import READERS
+from autoresearch.gate.metrics.tools.result import Result
 from autoresearch.numerals import LARGEST
-from autoresearch.system.process import Output
+from autoresearch.records import Case
 
-Samples = dict[tuple[str, str], list[float]]  # (benchmark, unit) -> one value for each time that it was reported
-
-MAX_STDOUT = 16 << 20
-MAX_REPORT = 64 << 20
-MAX_SAMPLES = 100_000
+MAX_RESULTS = 100_000
 TIMES = ("seconds", "ns/op")
 SUMMED = ("B/op", "allocs/op")  # often 0, where a geometric mean says nothing
 
-_OPTION = re.compile(r"""--(?:export|benchmark)-json[= ]\s*("[^"]+"|'[^']+'|[^\s;&|<>()"'\\]+)""")
-_DOCUMENT = re.compile(r'\{\s*"(?:results"\s*:\s*\[\s*\{\s*"command"|machine_info"\s*:)')
-_GO_LINE = re.compile(r"\n(?:pkg: (\S+)|(Benchmark\S*)[ \t]+\d+[ \t]+(\S+ ns/op.*))")
+
+class _Figure(NamedTuple):
+    """One thing that is reported of one benchmark."""
+
+    benchmark: str
+    unit: str
+
+    @property
+    def metric_name(self) -> str:
+        return self.benchmark if self.unit in TIMES else f"{self.benchmark} {self.unit}"
 
 
-def collect(stdout: Output, blocks: Iterable[str], command: str, cwd: Path) -> Samples:
-    """All that a run reported; empty if it was no benchmark. `blocks` is the text of `stdout`."""
-    names = [shlex.split(name)[0] for name in _OPTION.findall(command)]
-    files = [cwd / name for name in dict.fromkeys(names) if name not in ("-", "/dev/stdout")]
-    documents = list(map(_load, files)) or list(_printed(stdout))
-    rows = (row for document in documents for row in _rows(document)) if documents else _go_rows(blocks)
-    samples: Samples = {}
-    for count, (name, unit, value) in enumerate(rows):
-        if count == MAX_SAMPLES:
-            raise Unreadable(f"more than {MAX_SAMPLES:,} benchmark results; run fewer")
-        if type(value) not in (int, float) or not 0 <= value < LARGEST:
-            raise Unreadable(f"benchmark {name[:80]} has no finite result")
-        samples.setdefault((name, unit), []).append(float(value))
-    return samples
+_Samples = dict[_Figure, list[float]]  # one value for each time that it was reported
 
 
-def choose(samples: Samples, name: str) -> list[str]:
-    """The unit, then the benchmarks that make the value. `name` may pick a unit or a benchmark; else it is a label."""
-    units = {unit for _, unit in samples}
+@dataclass(frozen=True)
+class BenchmarksForm(Form):
+    """A benchmark that was added since the baseline earns nothing."""
+
+    kind = "benchmarks"
+
+    unit: str
+    counts: dict[str, int]  # benchmark -> how many results it had
+
+    def read(self, printed: Printed, cases: list[Case]) -> Found:
+        samples = _collect(printed)
+        medians = []
+        for name, expected in self.counts.items():
+            values = samples.get(_Figure(name, self.unit), [])
+            if len(values) != expected:
+                raise Unreadable(f"benchmark {name[:80]} has {len(values)} results, but had {expected} at the baseline")
+            medians.append(statistics.median(values))
+        metrics = {figure.metric_name: statistics.median(values) for figure, values in samples.items()}
+        return Found(self._combine(medians), metrics)
+
+    def _combine(self, medians: list[float]) -> float:
+        if len(medians) == 1 or self.unit in SUMMED:
+            return math.fsum(medians)
+        if 0 in medians:
+            raise Unreadable("a benchmark measured 0, which would hide all the others; give it more work")
+        return statistics.geometric_mean(medians)
+
+    def to_fields(self) -> list[str]:
+        return [self.unit, *(f"{count} {name}" for name, count in self.counts.items())]
+
+    @classmethod
+    def from_fields(cls, fields: list[str]) -> BenchmarksForm:
+        unit, *entries = fields
+        counts = {}
+        for entry in entries:
+            count, _, name = entry.partition(" ")
+            counts[name] = int(count)
+        return cls(unit, counts)
+
+
+def find(printed: Printed, name: str) -> BenchmarksForm | None:
+    """`name` may pick a unit or a benchmark. If it picks neither, it is only a label."""
+    samples = _collect(printed)
+    if not samples:
+        return None
+    units = {figure.unit for figure in samples}
     unit = name if name in units else next(unit for unit in TIMES if unit in units)
-    every = sorted(benchmark for benchmark, its_unit in samples if its_unit == unit)
-    named = [item for item in every if name and re.search(rf"(^|::|\.){re.escape(name)}(-\d+)?$", item)]
-    return [unit, *(f"{len(samples[item, unit])} {item}" for item in named or every)]
+    every = sorted(figure.benchmark for figure in samples if figure.unit == unit)
+    chosen = [benchmark for benchmark in every if _is_called(benchmark, name)] or every
+    return BenchmarksForm(unit, {benchmark: len(samples[_Figure(benchmark, unit)]) for benchmark in chosen})
 
 
-def combine(samples: Samples, chosen: list[str]) -> float:
-    """The geometric mean of the chosen benchmarks' medians. One that was added since earns nothing."""
-    unit, medians = chosen[0], []
-    for count, _, name in (entry.partition(" ") for entry in chosen[1:]):
-        values = samples.get((name, unit), [])
-        if len(values) != int(count):
-            raise Unreadable(f"benchmark {name[:80]} has {len(values)} results, but had {count} at the baseline")
-        medians.append(statistics.median(values))
-    if len(medians) == 1 or unit in SUMMED:
-        return math.fsum(medians)
-    if not all(medians):
-        raise Unreadable("a benchmark measured 0, which would hide all the others; give it more work")
-    return statistics.geometric_mean(medians)
+def _is_called(benchmark: str, name: str) -> bool:
+    """`test_sort` names `test_a.py::test_sort`, and `BenchmarkJoin` names `text.BenchmarkJoin-8`."""
+    return bool(name and re.search(rf"(^|::|\.){re.escape(name)}(-\d+)?$", benchmark))
 
 
-def medians(samples: Samples) -> Iterator[tuple[str, float]]:
-    for (name, unit), values in samples.items():
-        yield name if unit in TIMES else f"{name} {unit}", statistics.median(values)
+def _collect(printed: Printed) -> _Samples:
+    """All that the run reported, which is nothing if it ran no known tool."""
+    for read in READERS.values():
+        if samples := _group(read(printed)):
+            return samples
+    return {}
 
 
-def _load(path: Path) -> Any:
-    if not path.is_file():
-        raise Unreadable(f"the command did not write {path.name}; give its path from the root of the repo")
-    if path.stat().st_size > MAX_REPORT:
-        raise Unreadable(f"{path.name} is past the limit of {MAX_REPORT >> 20} MB; run fewer rounds")
-    try:
-        return json.loads(path.read_bytes())
-    except (ValueError, RecursionError):
-        raise Unreadable(f"{path.name} holds no JSON report; did any benchmark run?") from None
-
-
-def _printed(stdout: Output) -> Iterator[Any]:
-    text, end = stdout.tail(MAX_STDOUT) if stdout.size <= MAX_STDOUT else "", 0
-    while start := _DOCUMENT.search(text, end):
-        try:
-            document, end = json.JSONDecoder().raw_decode(text, start.start())
-        except (ValueError, RecursionError):
-            raise Unreadable("the benchmark report on stdout is not valid JSON; write it to a file") from None
-        yield document
-
-
-def _rows(document: Any) -> list[tuple[str, str, Any]]:
-    try:
-        if "benchmarks" in document:
-            return [(str(item["fullname"]), "seconds", item["stats"]["median"]) for item in document["benchmarks"]]
-        if any(code != 0 for item in document["results"] for code in item.get("exit_codes", ())):
-            raise Unreadable("a command that hyperfine timed has failed")
-        return [(str(item["command"]), "seconds", item["median"]) for item in document["results"]]
-    except (KeyError, TypeError, AttributeError):
-        raise Unreadable("the JSON report is neither hyperfine's nor pytest-benchmark's") from None
-
-
-def _go_rows(blocks: Iterable[str]) -> Iterator[tuple[str, str, Any]]:
-    package = ""
-    for block in blocks:
-        for heading, name, results in _GO_LINE.findall(block) if " ns/op" in block or "\npkg: " in block else ():
-            package = f"{heading}." if heading else package
-            words = results.split()
-            for value, unit in zip(words[::2], words[1::2]):
-                yield (package + name)[-300:], unit[:40], float(value) if re.fullmatch(r"\d+(\.\d+)?", value) else None
+def _group(results: Iterable[Result]) -> _Samples:
+    samples: _Samples = {}
+    for count, result in enumerate(results):
+        if count == MAX_RESULTS:
+            raise Unreadable(f"more than {MAX_RESULTS:,} benchmark results; run fewer")
+        if result.value is None or not 0 <= result.value < LARGEST:
+            raise Unreadable(f"benchmark {result.benchmark[:80]} has no finite result")
+        samples.setdefault(_Figure(result.benchmark, result.unit), []).append(result.value)
+    return samples

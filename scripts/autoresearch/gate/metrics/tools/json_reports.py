@@ -1,0 +1,93 @@
+"""The JSON reports of hyperfine and pytest-benchmark, in a file that the command names or else on stdout."""
+
+from __future__ import annotations
+
+import json
+import re
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from autoresearch.errors import Unreadable
+from autoresearch.gate.metrics.printed import Printed
+from autoresearch.gate.metrics.tools.result import Result
+from autoresearch.numerals import LARGEST
+from autoresearch.records import Json
+
+MAX_STDOUT = 16 << 20
+MAX_REPORT = 64 << 20
+
+_FILE_OPTION = re.compile(
+    r"""
+    --(?:export|benchmark)-json [= ]\s*             # --export-json out.json
+    ( "[^"]+" | '[^']+' | [^\s;&|<>()"'\\]+ )
+    """,
+    re.VERBOSE,
+)
+_REPORT_START = re.compile(
+    r"""
+    \{\s* (?:
+        "results" \s*:\s* \[\s* \{\s* "command"     # hyperfine
+      | "machine_info" \s*:                         # pytest-benchmark
+    )
+    """,
+    re.VERBOSE,
+)
+
+
+def read(printed: Printed) -> Iterator[Result]:
+    files = _named_files(printed)
+    reports = map(_load, files) if files else _on_stdout(printed)
+    for report in reports:
+        try:
+            yield from _pytest_benchmark(report) if "benchmarks" in report else _hyperfine(report)
+        except (KeyError, TypeError, AttributeError):
+            raise Unreadable("the JSON report is neither hyperfine's nor pytest-benchmark's") from None
+
+
+def _hyperfine(report: Json) -> Iterator[Result]:
+    for item in report["results"]:
+        if any(code != 0 for code in item.get("exit_codes", ())):
+            raise Unreadable("a command that hyperfine timed has failed")
+        yield Result(str(item["command"]), _number(item["median"]), "seconds")
+
+
+def _pytest_benchmark(report: Json) -> Iterator[Result]:
+    for item in report["benchmarks"]:
+        yield Result(str(item["fullname"]), _number(item["stats"]["median"]), "seconds")
+
+
+def _number(value: Any) -> float | None:
+    is_number = type(value) in (int, float) and abs(value) < LARGEST
+    return float(value) if is_number else None
+
+
+def _named_files(printed: Printed) -> list[Path]:
+    names = [shlex.split(quoted)[0] for quoted in _FILE_OPTION.findall(printed.command)]
+    return [printed.cwd / name for name in dict.fromkeys(names) if name not in ("-", "/dev/stdout")]
+
+
+def _load(path: Path) -> Any:
+    if not path.is_file():
+        raise Unreadable(f"the command did not write {path.name}; give its path from the root of the repo")
+    if path.stat().st_size > MAX_REPORT:
+        raise Unreadable(f"{path.name} is past the limit of {MAX_REPORT >> 20} MB; run fewer rounds")
+    try:
+        return json.loads(path.read_bytes())
+    except (ValueError, RecursionError):
+        raise Unreadable(f"{path.name} holds no JSON report; did any benchmark run?") from None
+
+
+def _on_stdout(printed: Printed) -> Iterator[Any]:
+    stdout = printed.ran.stdout
+    if stdout.size > MAX_STDOUT:
+        return
+    text = stdout.tail(MAX_STDOUT)
+    end = 0
+    while start := _REPORT_START.search(text, end):
+        try:
+            report, end = json.JSONDecoder().raw_decode(text, start.start())
+        except (ValueError, RecursionError):
+            raise Unreadable("the benchmark report on stdout is not valid JSON; write it to a file") from None
+        yield report
