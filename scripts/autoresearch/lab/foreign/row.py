@@ -1,0 +1,99 @@
+"""One row of another tool's log, and how it becomes an experiment."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from datetime import datetime, timezone
+
+from autoresearch.numerals import plain_number
+from autoresearch.records import STATUSES, Experiment
+
+_EMPTY = frozenset({"", "-", "—", "–", "n/a", "na", "nan", "none", "null"})
+_STATUS = {**{name: name for name in STATUSES}, "checks_failed": "discard", "held": "inconclusive"}
+_ID_COLUMNS = ("experiment_id", "experiment", "run")
+_SCORE_COLUMNS = ("composite", "metric", "val_bpb", "delta")
+_COST_COLUMNS = ("duration_s", "cost_usd")
+_DIVERGED = re.compile(r"[+-]?inf(inity)?", re.IGNORECASE)
+_FORMULA_GUARD = re.compile(r"^'(?=[=+@-])")  # keeps a spreadsheet from running '=1+1
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int
+    cells: dict[str, str]  # by column
+
+
+def column_name(heading: str) -> str:
+    """A heading in one spelling: " Duration S " is `duration_s`."""
+    bare = heading.strip().strip('"').strip()
+    return re.sub(r"[\s-]+", "_", bare.lower())
+
+
+def to_experiment(row: Row) -> Experiment:
+    """Each cell that has a field is taken out, and the rest go into the reason, so that nothing is dropped."""
+    cells = {name: text for name, text in row.cells.items() if text.lower() not in _EMPTY or name == "description"}
+    if "status" not in cells:
+        raise ValueError(f"line {row.line} has no status; mend or remove it")
+    logged_status = unicodedata.normalize("NFKC", cells.pop("status")).lower().rstrip(".")
+    status = _STATUS.get(logged_status, "inconclusive")
+    own_id = next((cells.pop(column) for column in _ID_COLUMNS if column in cells), "")
+
+    has_score = status not in ("crash", "timeout")  # a crash's score is a filler: 0, or the best so far
+    numbers = {}
+    for column in (*_SCORE_COLUMNS, *_COST_COLUMNS) if has_score else _COST_COLUMNS:
+        if column in cells and not _DIVERGED.fullmatch(cells[column]):
+            numbers[column] = _number(row.line, column, cells.pop(column))
+    metric = next((numbers[column] for column in ("metric", "val_bpb", "composite") if column in numbers), None)
+
+    time = _time(row.line, cells.pop("timestamp", ""))
+    description = _FORMULA_GUARD.sub("", cells.pop("description", ""))
+    branch = cells.pop("branch", "")
+    commit = cells.pop("commit", "")
+    logged_as = f"{own_id} {logged_status}" if own_id else logged_status
+    other_cells = [f"{column or 'note'}: {cells[column]}" for column in sorted(cells)]
+    return Experiment(
+        id=own_id,
+        time=time,
+        status=status,
+        description=description,
+        reason="; ".join(["imported, not verified", f"logged as {logged_as}", *other_cells]),
+        branch=branch,
+        parent=cells.get("parent", "").lstrip("#"),
+        commit=commit,
+        composite=numbers.get("composite"),
+        metric=metric,
+        delta=numbers.get("delta"),
+        duration_s=numbers.get("duration_s", 0.0),
+        cost_usd=numbers.get("cost_usd", 0.0),
+        source="import",
+    )
+
+
+def _number(line: int, column: str, text: str) -> float:
+    if column == "duration_s":
+        text = re.sub(" ?s$", "", text)
+    value = plain_number(text)
+    if value is None:
+        raise ValueError(
+            f'line {line} has "{text[:40]}" as its {column}; write a plain number such as 1234.5, or nothing'
+        )
+    return value
+
+
+def _time(line: int, text: str) -> float:
+    """ISO 8601, taken as UTC where it names no zone, or seconds or milliseconds since 1970."""
+    if not text:
+        return 0.0
+    if re.fullmatch(r"\d{10}", text):
+        return float(text)
+    if re.fullmatch(r"\d{13}", text):
+        return int(text) / 1000
+    try:
+        moment = datetime.fromisoformat(re.sub("[Zz]$", "+00:00", text))
+    except ValueError:
+        raise ValueError(
+            f'line {line} has "{text[:40]}" as its timestamp; write it like 2026-03-01T22:15:00Z'
+        ) from None
+    return moment.replace(tzinfo=moment.tzinfo or timezone.utc).timestamp()
