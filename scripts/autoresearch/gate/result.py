@@ -9,9 +9,9 @@ from typing import Any
 
 from autoresearch.errors import Unreadable
 from autoresearch.gate.tiers import TIERS
-from autoresearch.numerals import plain_number
 from autoresearch.records import Json, Score
 from autoresearch.rules import cases
+from autoresearch.rules.numerals import plain_number
 from autoresearch.rules.secrets import mask
 from autoresearch.rules.verdict import names
 from autoresearch.system.process import MAX_LINE, ProcessResult

@@ -10,8 +10,8 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from autoresearch.errors import Unreadable
-from autoresearch.numerals import LARGEST
 from autoresearch.records import Case
+from autoresearch.rules.numerals import LARGEST
 
 RESAMPLES = 1000
 SEED = 0

@@ -14,8 +14,8 @@ from autoresearch.gate.metrics.form import Form, Found
 from autoresearch.gate.metrics.printed import Printed
 from autoresearch.gate.metrics.tools import READERS
 from autoresearch.gate.metrics.tools.result import Result
-from autoresearch.numerals import LARGEST
 from autoresearch.records import Case
+from autoresearch.rules.numerals import LARGEST
 
 MAX_RESULTS = 100_000
 TIMES = ("seconds", "ns/op")

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 
 from autoresearch.errors import Unreadable
-from autoresearch.numerals import LARGEST, NUMBER
+from autoresearch.rules.numerals import LARGEST, NUMBER
 
 FIGURE = rf"(?:{NUMBER}|(?i:[-+]?(?:nan|inf|infinity)|n/a|none|null)\b)"
 """A part for regular expressions: a number, or a word that a program prints in place of one."""

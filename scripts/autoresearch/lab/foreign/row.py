@@ -7,8 +7,8 @@ import unicodedata
 from dataclasses import dataclass
 from datetime import datetime, timezone
 
-from autoresearch.numerals import plain_number
 from autoresearch.records import STATUSES, Experiment
+from autoresearch.rules.numerals import plain_number
 
 _EMPTY = frozenset({"", "-", "—", "–", "n/a", "na", "nan", "none", "null"})
 _STATUS = {**{name: name for name in STATUSES}, "checks_failed": "discard", "held": "inconclusive"}

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from autoresearch.gate.metrics.printed import Printed
 from autoresearch.gate.metrics.tools.result import Result
-from autoresearch.numerals import plain_number
+from autoresearch.rules.numerals import plain_number
 
 _LINE = re.compile(
     r"""

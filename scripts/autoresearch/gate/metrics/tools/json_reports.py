@@ -12,8 +12,8 @@ from typing import Any
 from autoresearch.errors import Unreadable
 from autoresearch.gate.metrics.printed import Printed
 from autoresearch.gate.metrics.tools.result import Result
-from autoresearch.numerals import LARGEST
 from autoresearch.records import Json
+from autoresearch.rules.numerals import LARGEST
 
 MAX_STDOUT = 16 << 20
 MAX_REPORT = 64 << 20
