@@ -64,14 +64,15 @@ class TestRun:
 
     __test__ = False  # not for pytest to collect
 
-    tests: dict[str, str] = field(default_factory=dict)  # id -> PASSED, FAILED or SKIPPED
+    tests: dict[str, Outcome] = field(default_factory=dict)  # by id
     # What failed to load or compile -> how the ids of its tests would begin ("" if that is unknown).
     unloaded: dict[str, str] = field(default_factory=dict)
     messages: dict[str, str] = field(default_factory=dict)  # id or unloaded name -> why it failed or was skipped
     complete: bool = True  # False when the runner never reached its end: a crash, a panic, an early exit
     coverage: Coverage | None = None
     assumed: list[str] = field(default_factory=list)  # a proof assistant's axioms, beyond its standard ones
-    source: str = "report"  # how it was read; a run read in another way than the baseline's may be a forgery
+    # How it was read. A run that was read in another way than the baseline's may be a forgery.
+    source: Literal["probe", "report", "output", "exit code"] = "report"
 
 
 @dataclass(frozen=True)
@@ -112,9 +113,6 @@ class JudgedTree:
     def new_scratch_folder(self) -> Path:
         """Make an empty folder outside the tree, which goes when the eval ends."""
         return Path(tempfile.mkdtemp(dir=self.scratch))
-
-
-Tree = JudgedTree
 
 
 def read(root: Path, path: str) -> str:
