@@ -1,17 +1,56 @@
-"""Records shared by every layer. Their fields are JSON types, so the journal stores them as they are."""
+"""Records shared by every layer. `codec.py` turns them into the JSON that the journal stores, and back."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypedDict
+from typing import Any, Literal, TypedDict, get_args
+
+from autoresearch.codec import optional
 
 Json = dict[str, Any]
 
-STATUSES = (
-    "baseline", "keep", "keep*", "discard", "interesting", "inconclusive", "blocked", "held", "crash", "timeout",
-)  # fmt: skip
-KEPT = ("keep", "keep*")
+Status = Literal[
+    "baseline",
+    "keep",
+    "keep*",  # a keep that made a secondary metric worse
+    "discard",
+    "interesting",
+    "inconclusive",
+    "blocked",
+    "held",
+    "crash",
+    "timeout",
+]
+STATUSES: tuple[Status, ...] = get_args(Status)
+KEPT: tuple[Status, ...] = ("keep", "keep*")
+
+# Why an experiment ended as it did.
+Cause = Literal[
+    "",  # a baseline, or imported history
+    "gain",
+    "no_change",
+    "repeat",  # the same patch was already judged on the same commit
+    "no_gain",
+    "near_miss",  # a gain, but a smaller one than a keep needs
+    "contradiction",  # a loss where the builder predicted a gain
+    "guard",  # a test, a gate or a secondary metric got worse
+    "noise",
+    "tamper",
+    "scope",
+    "rule",
+    "holdout",
+    "critic",
+    "review",  # a person must decide
+    "quota",  # it would be held, but enough changes were held today
+    "conflict",
+    "agent",  # the agent's call failed
+    "eval",  # the eval or the metric command failed
+    "gave_up",
+]
+
+Role = Literal["builder", "critic", "researcher"]
+Mode = Literal["normal", "low_risk", "emergency", "pause"]  # from the loosest to the tightest
 
 
 class Case(TypedDict):
@@ -62,6 +101,50 @@ class Score:
 
 
 @dataclass(frozen=True)
+class Interval:
+    """A gain and its bounds, in the goal's units. Positive is better."""
+
+    gain: float
+    low: float
+    high: float
+    pairs: int | None = optional()  # set when it rests on paired readings of a noisy goal
+    cases: int | None = optional()  # set when it rests on per-case results
+
+
+@dataclass(frozen=True)
+class HoldoutProfile:
+    """How the holdout behaved at the baseline. Every field is None in a study that has no holdout."""
+
+    passed: bool | None = optional()
+    metric: bool | None = optional()  # whether it prints the goal's metric
+    noisy: bool | None = optional()
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """A starting measurement, and the pinned files that took it."""
+
+    id: str
+    commit: str
+    goal: Goal
+    score: Score
+    pins: dict[str, str]
+    reference: Json  # what the eval recorded for its later self, such as the starting tests
+    self_scored: list[str]  # editable files that the metric command executes
+    holdout: HoldoutProfile
+    seconds: float  # of one eval
+
+
+@dataclass(frozen=True)
+class Incumbent:
+    """The version that a change has to beat."""
+
+    id: str  # the experiment that made it
+    commit: str
+    score: Score
+
+
+@dataclass(frozen=True)
 class Topic:
     """What the builder is asked to try. An empty text leaves the choice to it."""
 
@@ -77,7 +160,7 @@ class Experiment:
 
     id: str
     time: float
-    status: str
+    status: Status
     description: str
     reason: str = ""
     branch: str = ""
@@ -92,9 +175,7 @@ class Experiment:
     files: list[str] = field(default_factory=list)
     patch: str = ""  # digest of the change, equal for equal edits of equal files
     source: str = ""  # the topic's source, or "import" for history that this lab never measured
-    # Why it ended so. One of: gain, no_change, repeat, no_gain, near_miss, contradiction, guard, noise,
-    # tamper, scope, rule, holdout, critic, review, quota, conflict, agent, eval, gave_up.
-    cause: str = ""
+    cause: Cause = ""
     level: int = 1
     approves: str = ""  # the held experiment that this one replays
 
@@ -116,8 +197,8 @@ class FileChange:
 class Finding:
     """A reason not to keep a change."""
 
-    status: str
-    cause: str  # as Experiment.cause
+    status: Status
+    cause: Cause
     reason: str
     level: int = 1
     measure_first: bool = False  # a hold that is safe to run, and so applies only to a would-be keep
@@ -131,3 +212,41 @@ class Job:
     cwd: str
     env: Mapping[str, str]
     timeout: float
+
+
+@dataclass(frozen=True)
+class SecondaryMetric:
+    """A number that is watched beside the goal."""
+
+    name: str
+    direction: str
+    tolerance: float | None  # the share of its starting value that it may lose; None never vetoes
+
+
+@dataclass(frozen=True)
+class Restriction:
+    """A mode that is in force, and what ends it."""
+
+    mode: Mode = "normal"
+    why: str = ""
+    lift: str = ""  # in words, for the user
+    until: float | None = None
+
+
+@dataclass(frozen=True)
+class Spend:
+    usd: float = 0.0
+    tokens: int = 0
+
+    def plus(self, usd: float, tokens: int) -> Spend:
+        return Spend(round(self.usd + usd, 8), self.tokens + tokens)
+
+
+@dataclass(frozen=True)
+class Charge:
+    """What one agent call cost, or reserved while it is still running."""
+
+    call: int  # the number of its `reserve` event
+    time: float
+    experiment: str
+    spend: Spend

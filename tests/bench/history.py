@@ -10,12 +10,12 @@ from unittest import mock
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "scripts"))
 
+from autoresearch.codec import encode
 from autoresearch.lab.folder import Folder
-from autoresearch.lab.state import Baseline, dump_baseline
 from autoresearch.lab.store import Lab
 from autoresearch.loop.briefing import guidance, learn
 from autoresearch.memory.sanitise import clean_reply
-from autoresearch.records import Experiment, Goal, Score
+from autoresearch.records import Baseline, Experiment, Goal, Score
 from autoresearch.system.git import Git
 
 # An online shop: file -> its functions, and the data that they handle.
@@ -144,7 +144,7 @@ def grow(lab, count, seed=0):
 
 def add(lab, status, path, reply, chance, recalled=()):
     """Journal one experiment as the loop does, and learn from it."""
-    name, here, goal = lab.state.next_id(), lab.state.line, lab.state.baseline.goal
+    name, here, goal = lab.state.next_id(), lab.state.current, lab.state.baseline.goal
     topic, reply = vars(guidance.pick_topic(lab, "")), clean_reply("builder", reply)
     lab.append("start", id=name, topic=topic, approves="")
     digest = hashlib.sha256(f"{name}{reply}".encode()).hexdigest()
@@ -171,7 +171,7 @@ def add(lab, status, path, reply, chance, recalled=()):
 
 
 def _proof(lab, row):
-    score = lab.state.line.score
+    score = lab.state.current.score
     certificate = {
         "base": row.base, "commit": row.commit, "tree": row.commit, "pins": row.patch,
         "goal": vars(lab.state.baseline.goal), "before": score.value, "after": row.metric, "gates_before": score.gates,
@@ -190,5 +190,5 @@ def bare_lab(root):
     lab.append("lab", id="bare")
     baseline = Baseline("exp0000", "0" * 40, Goal("ms", minimize=True), Score(900.0, 0.9), {}, {}, [], {}, 1.0)
     row = Experiment("exp0000", 0.0, "baseline", "baseline", branch="main", commit=baseline.commit, metric=900.0)
-    lab.append("baseline", experiment=vars(row), baseline=dump_baseline(baseline))
+    lab.append("baseline", experiment=vars(row), baseline=encode(baseline))
     return lab

@@ -23,7 +23,7 @@ def lab(tmp_path):
 
 def result(lab, description, status="discard", *, reply=None, recalled=(), topic=None, learned=True, **fields):
     """Journal one result and learn from it. A keep gains 1%, unless `delta` says otherwise."""
-    here = lab.state.line
+    here = lab.state.current
     delta = fields.pop("delta", -0.01 * here.score.value if status in KEPT else 0.0)
     cause, reason = history.ENDINGS.get(status, ("review", "held"))
     fields = {"cause": cause, "reason": reason.format(gain=1), "files": ["app.py"], **fields}

@@ -1,9 +1,9 @@
 """A lab whose journal a test writes by hand, on a real repo with real commits."""
 
+from autoresearch.codec import encode
 from autoresearch.lab import folder
-from autoresearch.lab.state import Baseline, dump_baseline
 from autoresearch.lab.store import Lab
-from autoresearch.records import KEPT, Experiment, Goal, Score
+from autoresearch.records import KEPT, Baseline, Experiment, Goal, Score
 from support import git, make_repo, write
 
 NOON = 1_767_268_800.0  # 2026-01-01T12:00:00Z
@@ -27,18 +27,22 @@ class Study:
             self.state.next_id(), NOON, "baseline", "the start", commit=commit, metric=value, composite=0.5
         )
         baseline = Baseline(row.id, commit, self.goal, _score(value, **score), {}, {}, [], {}, 1.0)
-        self.lab.append("baseline", experiment=vars(row), baseline=dump_baseline(baseline))
+        self.lab.append("baseline", experiment=vars(row), baseline=encode(baseline))
 
     def begin(self, branch="autoresearch/night", origin=None):
-        origin = origin or self.state.line.tip_id
+        origin = origin or self.state.current.tip_id
         score = _score(self.state.experiments[origin].metric)
-        start = {"origin": origin, "baseline": self.state.line.baseline, "forked": origin != self.state.line.tip_id}
+        start = {
+            "origin": origin,
+            "baseline": self.state.current.baseline,
+            "forked": origin != self.state.current.tip_id,
+        }
         self.lab.append("branch", name=branch, score=vars(score), **start)
         self.lab.append("run", iterations=50, carried={"usd": 0.0, "tokens": 0})
         return self
 
     def add(self, status, description, metric=None, code=None, score=None, reply=None, **fields):
-        line = self.state.line
+        line = self.state.current
         delta = None if metric is None else metric - line.score.value
         commit = self._commit(code) if code else line.tip
         defaults = {"branch": line.name, "parent": line.tip_id, "base": line.tip, "commit": commit, "delta": delta}
@@ -53,13 +57,15 @@ class Study:
     def _commit(self, code):
         repo = self.lab.folder.git
         blob = repo("hash-object", "-w", "--stdin", stdin=code.encode())
-        return repo.commit(repo("mktree", stdin=f"100644 blob {blob}\twork.py\n".encode()), self.state.line.tip, "try")
+        return repo.commit(
+            repo("mktree", stdin=f"100644 blob {blob}\twork.py\n".encode()), self.state.current.tip, "try"
+        )
 
     def _certificate(self, row):
         attempts = [{"claim": f"it only hides {row.description}", "file": "work.py", "line": 1, "succeeded": False}]
         return {
             "base": row.base, "commit": row.commit, "tree": "7" * 40, "pins": "8" * 64, "goal": vars(self.goal),
-            "before": self.state.line.score.value, "after": row.metric, "fixed": ["test_a"], "holdout": "none",
+            "before": self.state.current.score.value, "after": row.metric, "fixed": ["test_a"], "holdout": "none",
             "gates_before": {"build": 1.0, "tests": 0.5}, "gates_after": {"build": 1.0, "tests": 0.75},
             "interval": {"gain": 2.0, "low": 1.5, "high": 2.5, "pairs": 6}, "level": 2, "approval": "",
             "critic": {"model": "opus", "builder_model": "opus", "same_model": True, "attempts": attempts},

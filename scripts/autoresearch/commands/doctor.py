@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from autoresearch.agent import client
 from autoresearch.commands import own_engine
 from autoresearch.errors import LabError
-from autoresearch.gate import baseline, selftest
+from autoresearch.gate import baseline, editable, selftest
 from autoresearch.gate.bench import Bench
 from autoresearch.gate.evaluator import Evaluator
 from autoresearch.lab import config, folder, lock
@@ -71,7 +71,7 @@ def _gate(found: folder.Folder, settings: config.Config) -> Iterator[Check]:
     if lock.holder(found.path):
         yield "warn", "the gate was not tested, as that would disturb the active run"
         return
-    clone, commit = Clone(found, lab.state.id), lab.state.line.tip
+    clone, commit = Clone(found, lab.state.id), lab.state.current.tip
     with lock.hold(found.path), process.guarded(clone.cache.name):
         try:
             bench = Bench(Evaluator(clone, settings, "run"))
@@ -83,7 +83,7 @@ def _gate(found: folder.Folder, settings: config.Config) -> Iterator[Check]:
         if not start.goal.noisy:
             yield "ok", f"the same code scores the same: {start.goal.name} {number(start.score.value)}"
         yield from (("warn", text) for text in selftest.observations(start))
-        rules = baseline.policy_for(clone, settings, commit)
+        rules = editable.policy_for(clone, settings, commit)
         yield _verdict(selftest.blindness(bench, start, rules), "deliberately broken source is noticed")
         why = verdict.ceiling(bench.kind, start.score)
-        yield _verdict(why and selftest.no_headroom(bench.judge, why, start), "there is room to gain", "warn")
+        yield _verdict(why and selftest.no_headroom(bench.evaluator, why, start), "there is room to gain", "warn")

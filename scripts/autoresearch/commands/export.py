@@ -26,7 +26,7 @@ def main(args: argparse.Namespace) -> int:
     lab = Lab(folder.find(args.repo_root), light=True)
     name = args.format or _BY_SUFFIX.get(args.output.suffix.lower() if args.output else "", "csv")
     text = _FORMATS[name](lab.state)
-    if name == "karpathy" and lab.state.lines and not lab.state.baseline.goal.minimize:
+    if name == "karpathy" and lab.state.branches and not lab.state.baseline.goal.minimize:
         print("The scores are negated, since this format takes lower as better.", file=sys.stderr)
     if args.output:
         write_output(lab.folder, args.output, text)

@@ -5,7 +5,7 @@ import argparse
 from autoresearch.commands import own_engine
 from autoresearch.commands.init import say
 from autoresearch.loop.finalize import Finalizer
-from autoresearch.loop.run import runner
+from autoresearch.loop.run.exclusive import exclusive
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -13,6 +13,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    with runner.exclusive(own_engine.enter(args)) as (lab, judge):
-        Finalizer(lab, judge, say).run(args.branch)
+    with exclusive(own_engine.enter(args)) as (lab, evaluator):
+        Finalizer(lab, evaluator, say).run(args.branch)
     return 0

@@ -8,10 +8,9 @@ from contextlib import nullcontext
 from autoresearch.errors import LabError, UsageError
 from autoresearch.lab import branches, config, folder
 from autoresearch.lab.clone import Clone
-from autoresearch.lab.state import Baseline
 from autoresearch.lab.store import Lab
 from autoresearch.loop.run import study
-from autoresearch.records import Json
+from autoresearch.records import Baseline, Json
 from autoresearch.scaffold import create
 from autoresearch.views.files import Publisher
 from autoresearch.views.terminal import lab_summary

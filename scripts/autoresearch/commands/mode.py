@@ -25,5 +25,5 @@ def main(args: argparse.Namespace) -> int:
             lift = "`autoresearch resume`" if args.mode == "pause" else "`autoresearch mode normal`"
             lab.append("mode", cause=args.mode, mode=args.mode, why="set by hand", lift=lift, until=None, by="person")
     now = modes.current(lab.state.modes)
-    print(plain(f"Mode {now['mode']}" + (f": {now['why']}. Lifted by: {now['lift']}." if now["why"] else ".")))
+    print(plain(f"Mode {now.mode}" + (f": {now.why}. Lifted by: {now.lift}." if now.why else ".")))
     return 0

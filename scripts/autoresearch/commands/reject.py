@@ -23,7 +23,7 @@ def main(args: argparse.Namespace) -> int:
     reason = mask(" ".join([args.reason, *args.words]).strip())
     with lab.transaction():
         row = held(lab, args.id)
-        if any(flight["approves"] == row.id for flight in lab.state.flight.values()):
+        if any(experiment.approves == row.id for experiment in lab.state.unfinished.values()):
             raise UsageError(f"{row.id} was approved and is being judged; if it is kept, revert it on the branch")
         learn.note_rejection(lab, row, reason or "the owner does not want this change")
         lab.append("reject", id=row.id, commit=row.commit, reason=reason, by="person")

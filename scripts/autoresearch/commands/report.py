@@ -45,7 +45,7 @@ def _live_score(lab: Lab) -> Score | None:
     from autoresearch.gate.checkout import live_score  # brings in the whole judge, which no other report needs
 
     try:
-        return live_score(lab.folder) if lab.state.lines else None
+        return live_score(lab.folder) if lab.state.branches else None
     except LabError as error:  # the study's own figures are still worth having
         print(f"Warning: the report has no live score: {plain(str(error))}", file=sys.stderr)
         return None

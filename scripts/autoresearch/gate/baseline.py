@@ -2,66 +2,91 @@
 
 from __future__ import annotations
 
-import os
 import time
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import TypeVar
 
 from autoresearch.errors import LabError, TimedOut, Unreadable, UsageError
-from autoresearch.gate import compare, holdout
-from autoresearch.gate.bench import Bench
+from autoresearch.gate import editable, holdout
+from autoresearch.gate.bench import Bench, typical
 from autoresearch.gate.metrics import metric
-from autoresearch.lab.clone import Clone
 from autoresearch.lab.config import Config
-from autoresearch.lab.state import Baseline
-from autoresearch.records import Goal, Json, Reading, Score
-from autoresearch.rules import noise, policy
-from autoresearch.rules.paths import manifest
+from autoresearch.records import Baseline, Goal, HoldoutProfile, Json, Reading, Score
+from autoresearch.rules import noise
 from autoresearch.rules.verdict import names
 
-T = TypeVar("T")
+Value = TypeVar("Value")
+TRIES = 3
+
+
+@dataclass(frozen=True)
+class _GateRun:
+    score: Score
+    facts: Json
+
+    @property
+    def outcome(self) -> tuple[float, tuple[str, ...]]:
+        return self.score.composite, tuple(self.score.failing)
+
+    @property
+    def tests(self) -> dict[str, str]:
+        """Each test's outcome."""
+        return dict(self.facts.get("tests", {}))
+
+
+class _Stopwatch:
+    """Runs a step of the bench, again if it fails, and remembers how long each took."""
+
+    def __init__(self, bench: Bench) -> None:
+        self.bench = bench
+        self.times = [0.0]
+
+    def run(self, step: Callable[[], Value]) -> Value:
+        value = _retried(step)
+        self.times.append(self.bench.seconds)
+        return value
 
 
 def measure(bench: Bench, experiment: str, commit: str) -> tuple[Baseline, float]:
     """The baseline, and the seconds that the slowest command took."""
-    bench.baseline, bench.reference = None, {}
-    own = _self_scored(bench.judge.clone, bench.config, commit)
-    bench.self_scored = bool(own)
-    config, times = bench.config, [0.0]
+    config = bench.config
+    self_scored = editable.self_scored(bench.evaluator.clone, config, commit)
+    bench.baseline = None
+    bench.reference = {}
+    bench.self_scored = bool(self_scored)
+    stopwatch = _Stopwatch(bench)
 
-    def timed(step: Callable[[], T]) -> T:
-        value = _retried(step)
-        times.append(bench.seconds)
-        return value
-
-    scores = _settle_gate(bench, lambda: timed(lambda: bench.gate(commit)))
-    readings = [Reading(score.value, score.metrics) for score in scores]
-    if bench.kind == "command":
-        readings = [timed(bench.read)]
-    while bench.kind in ("command", "speed") and len(readings) < _readings_for(times[-1]):
-        if bench.kind == "command":
-            readings.append(timed(lambda: bench.read(len(readings), readings[0].shape)))
-        else:
-            readings.append(Reading(timed(lambda: bench.gate(commit)).value))
+    scores = _settle_gate(bench, lambda: stopwatch.run(lambda: bench.gate(commit)))
+    readings = _read_goal(bench, commit, scores, stopwatch)
     goal = _goal(bench, [reading.value for reading in readings])
-    score = compare.typical(scores[-1], readings)
+    score = typical(scores[-1], readings)
     _check_secondary(config, score)
     reference = {**bench.reference, "rewritten": bench.candidate.modified()}
-    clone = bench.judge.clone
-    if open_to_read := sorted(_executed(clone, commit, clone.git.paths(commit), config.holdout_cmd)):
-        warning = f"the holdout runs {names(open_to_read)}, which the model can read; keep its data in .lab/holdout/"
+    if warning := _readable_holdout(bench, commit):
         reference["warnings"] = [*reference.get("warnings", ()), warning]
-    seconds, began = times[-1], time.monotonic()
-    held_out = _retried(lambda: holdout.profile(bench)) if config.holdout_cmd else {}
-    pins = bench.judge.pins.judge
-    start = Baseline(experiment, commit, goal, score, pins, reference, own, held_out, seconds)
-    return start, max(*times, time.monotonic() - began)
+
+    holdout_began = time.monotonic()
+    held_out = _retried(lambda: holdout.profile(bench)) if config.holdout_cmd else HoldoutProfile()
+    slowest = max(*stopwatch.times, time.monotonic() - holdout_began)
+    baseline = Baseline(
+        id=experiment,
+        commit=commit,
+        goal=goal,
+        score=score,
+        pins=bench.evaluator.pins.scoring,
+        reference=reference,
+        self_scored=self_scored,
+        holdout=held_out,
+        seconds=stopwatch.times[-1],
+    )
+    return baseline, slowest
 
 
-def _retried(step: Callable[[], T]) -> T:
+def _retried(step: Callable[[], Value]) -> Value:
     """A failure is never a score of 0: it is tried again, and then it is the user's to mend."""
-    for _ in range(3):
+    for _ in range(TRIES):
         try:
             return step()
         except Unreadable as error:
@@ -71,71 +96,73 @@ def _retried(step: Callable[[], T]) -> T:
     raise LabError(f"the baseline cannot be measured: {str(problem).rstrip('.')}; mend that and try again")
 
 
-def _readings_for(seconds: float) -> int:
-    return 5 if seconds < 5 else 3 if seconds < 60 else 2
-
-
-def _outcome(score: Score) -> object:
-    return (score.composite, score.failing)
-
-
-def _settle_gate(bench: Bench, run: Callable[[], Score]) -> list[Score]:
+def _settle_gate(bench: Bench, run_gate: Callable[[], Score]) -> list[Score]:
     """Sets the bench's reference, with the tests that flip set aside. Returns scores taken against it."""
-    runs: list[tuple[Score, Json]] = []
-    while len(runs) < (2 if len({repr(_outcome(score)) for score, _ in runs}) < 2 else 5):
-        runs.append((run(), bench.facts))
-    if len(runs) > 2 and all(_outcome(score) == _outcome(runs[1][0]) for score, _ in runs[1:]):
-        del runs[0]  # only the cold first run was odd
-    usual = Counter(frozenset(facts.get("tests", ())) for _, facts in runs).most_common(1)[0][0]
-    tests = [facts.get("tests", {}) for _, facts in runs if len(facts.get("tests", ())) >= len(usual)]
-    bench.reference = next(facts for _, facts in reversed(runs) if frozenset(facts.get("tests", ())) == usual)
-    flaky = sorted(name for name in usual if len({outcomes.get(name) for outcomes in tests}) > 1)
+    runs = [_GateRun(run_gate(), bench.facts) for _ in range(2)]
+    if runs[0].outcome != runs[1].outcome:
+        runs += [_GateRun(run_gate(), bench.facts) for _ in range(3)]
+        if len({run.outcome for run in runs[1:]}) == 1:
+            del runs[0]  # only the cold first run was odd
+
+    usual_tests = Counter(frozenset(run.tests) for run in runs).most_common(1)[0][0]
+    usual_runs = [run for run in runs if frozenset(run.tests) == usual_tests]
+    whole_runs = [run.tests for run in runs if len(run.tests) >= len(usual_tests)]
+    flaky = sorted(name for name in usual_tests if len({tests.get(name) for tests in whole_runs}) > 1)
+    bench.reference = usual_runs[-1].facts
     if not flaky:
-        return [score for score, facts in runs if frozenset(facts.get("tests", ())) == usual]
+        return [run.score for run in usual_runs]
     bench.reference = {**bench.reference, "flaky": flaky}
-    return [run() for _ in range(3)]
+    return [run_gate() for _ in range(3)]
+
+
+def _read_goal(bench: Bench, commit: str, scores: list[Score], stopwatch: _Stopwatch) -> list[Reading]:
+    if bench.kind.is_command:
+        readings = [stopwatch.run(bench.read)]
+    else:
+        readings = [Reading(score.value, score.metrics) for score in scores]
+
+    def read_again() -> Reading:
+        if bench.kind.is_command:
+            return bench.read(seed=len(readings), shape=readings[0].shape)
+        return Reading(bench.gate(commit).value)
+
+    while bench.kind.can_be_noisy and len(readings) < _readings_for(stopwatch.times[-1]):
+        readings.append(stopwatch.run(read_again))
+    return readings
+
+
+def _readings_for(seconds: float) -> int:
+    """The user waits for these, so a slow command gets fewer."""
+    if seconds < 5:
+        return 5
+    return 3 if seconds < 60 else 2
 
 
 def _goal(bench: Bench, values: list[float]) -> Goal:
     config = bench.config
-    name = bench.kind
-    if bench.kind == "command":
-        assert bench.last is not None
-        unnamed = "metric" if config.goal == "tests" else config.goal
-        name = config.metric_name or metric.found_name(bench.last) or unnamed
-    minimize = config.goal in ("lint", "types", "size", "speed")
-    if config.direction and bench.kind == "command":
-        minimize = config.direction == "minimize"
-    spread = noise.spread(values)
-    return Goal(name, minimize, noisy=len(set(values)) > 1 or config.goal == "speed", noise=spread)
+    named = config.named_goal
+    name = "composite" if named.is_composite else named.name
+    minimize = named.minimize
+    if bench.kind.is_command:
+        printed = metric.found_name(bench.last) if bench.last and not config.metric_name else ""
+        name = config.metric_name or printed or ("metric" if named.is_composite else named.name)
+        if config.direction:
+            minimize = config.direction == "minimize"
+    return Goal(name, minimize, noisy=named.timed or len(set(values)) > 1, noise=noise.spread(values))
 
 
 def _check_secondary(config: Config, score: Score) -> None:
-    for name in (item["name"] for item in config.secondary_metrics):
-        if name not in score.metrics:
+    for watched in config.secondary_metrics:
+        if watched.name not in score.metrics:
             known = names(sorted(score.metrics)) or "none"
-            raise UsageError(f'secondary_metrics names "{name}", which nothing prints; the metrics are: {known}')
+            raise UsageError(
+                f'secondary_metrics names "{watched.name}", which nothing prints; the metrics are: {known}'
+            )
 
 
-def _executed(clone: Clone, commit: str, paths: list[str], *commands: str) -> set[str]:
-    """The committed files that these commands run."""
-
-    def read(path: str) -> str:
-        return clone.git("cat-file", "blob", f"{commit}:{path}")
-
-    return {path for command in filter(None, commands) for path in policy.executed_files(command, paths, read)}
-
-
-def _self_scored(clone: Clone, config: Config, commit: str) -> list[str]:
-    rules = policy_for(clone, config, commit)
-    printers = _executed(clone, commit, sorted(rules.starting), config.metric_cmd)
-    return [path for path in policy.editable(rules) if path in printers and not manifest(path)] if printers else []
-
-
-def policy_for(clone: Clone, config: Config, commit: str) -> policy.Policy:
-    paths = clone.git.paths(commit)
-    judging = (config.metric_cmd, config.holdout_cmd, config.test_cmd, config.lint_cmd, config.types_cmd)
-    scripts = _executed(clone, commit, paths, *judging) | ({os.path.normpath(config.eval_script)} & set(paths))
-    lists = {key: tuple(getattr(config, key)) for key in ("edit", "frozen", "hold_paths", "free_paths", "red_lines")}
-    scope = {key: tuple(patterns) for key, patterns in config.scope.items()}
-    return policy.Policy(frozenset(paths), scripts=tuple(sorted(scripts)), goal=config.goal, **lists, **scope)
+def _readable_holdout(bench: Bench, commit: str) -> str:
+    clone = bench.evaluator.clone
+    scripts = sorted(editable.executed_by(clone, commit, clone.git.paths(commit), bench.config.holdout_cmd))
+    if not scripts:
+        return ""
+    return f"the holdout runs {names(scripts)}, which the model can read; keep its data in .lab/holdout/"

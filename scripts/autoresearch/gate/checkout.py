@@ -20,7 +20,8 @@ from autoresearch.system.files import locked
 def live_score(folder: Folder, script: Path | None = None) -> Score:
     """With `script`, that eval runs in place of the config's, and what it prints is passed on."""
     lab = Lab(folder, light=True)
-    settings, clone = config.load(folder.config), Clone(folder, lab.state.id)
+    settings = config.load(folder.config)
+    clone = Clone(folder, lab.state.id)
     with locked(clone.cache):
         bench = Bench(Evaluator(clone, replace(settings, eval_script=str(script or settings.eval_script)), "checkout"))
         bench.reference = lab.state.baseline.reference

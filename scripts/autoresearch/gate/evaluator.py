@@ -7,25 +7,37 @@ import os
 import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from autoresearch import stacks
+from autoresearch.agent.claude.login import without_account
+from autoresearch.codec import decode, encode
 from autoresearch.errors import LabError, Outage, Unreadable
+from autoresearch.events import OutsideCall
 from autoresearch.gate.launchers.launcher import Launcher
 from autoresearch.gate.result import last_words
 from autoresearch.lab import pins
 from autoresearch.lab.clone import Clone
 from autoresearch.lab.config import Config
 from autoresearch.lab.worktree import LITTER, WorkTree, literal
-from autoresearch.records import Job, Json
+from autoresearch.records import Job
 from autoresearch.system import isolate, process
 from autoresearch.system.files import write_atomic
 from autoresearch.system.git import without_git
+from autoresearch.system.machine_lock import MachineLock
 from autoresearch.system.process import ProcessResult
-from autoresearch.system.turns import Turns
 
 SETUP_TIMEOUT = 3600
 _TOOL_CACHES = ("GOCACHE", "UV_CACHE_DIR", "npm_config_cache", "CCACHE_DIR")
+
+
+@dataclass(frozen=True)
+class _Setup:
+    """What `setup_cmd` last did in a tree."""
+
+    key: str = ""  # a digest of the command and the lockfiles; empty while it runs
+    made: list[str] = field(default_factory=list)  # gitignore patterns of what it created
 
 
 def _give_up(outage: Outage) -> None:
@@ -36,15 +48,18 @@ class Evaluator:
     """A run replaces `on_outage` to wait and try again, and `on_launch` to journal the call."""
 
     def __init__(self, clone: Clone, config: Config, name: str) -> None:
-        self.clone, self.config, self.folder, self.name = clone, config, clone.folder, name
+        self.clone = clone
+        self.config = config
+        self.folder = clone.folder
+        self.name = name  # of its folders in the cache
         if config.sandbox and (problem := isolate.sandbox_problem()):
             raise LabError(f"sandbox is on in .lab/config.json, but {problem}")
         self.pins = pins.Pins(self.folder, config)
         self.pins.copy_to(clone.cache / "judge" / name)
         self.launcher = Launcher(config.eval_launcher, clone.cache) if config.eval_launcher else None
-        self.turns = Turns()  # a noisy measurement takes its turn alone
+        self.machine = MachineLock()
         self.on_outage: Callable[[Outage], None] = _give_up
-        self.on_launch: Callable[[Json], object] = lambda call: None
+        self.on_launch: Callable[[OutsideCall], object] = lambda call: None
 
     def environment(self, tree: WorkTree) -> dict[str, str]:
         """The user's, aimed at this tree. Git stops at the tree's edge even if its `.git` has gone."""
@@ -58,31 +73,33 @@ class Evaluator:
         self._keep_caches(tree)
         return tree
 
-    def _keep_caches(self, tree: WorkTree) -> Json:
+    def _keep_caches(self, tree: WorkTree) -> _Setup:
         """Returns the record of the tree's last setup."""
         stamp = tree.own / "setup.json"
-        done: Json = json.loads(stamp.read_text()) if stamp.exists() else {"key": "", "made": []}
-        tree.kept = [*stacks.caches(self.config.language), *self.config.keep_paths, *done["made"]]
+        done = decode(_Setup, json.loads(stamp.read_text())) if stamp.exists() else _Setup()
+        tree.kept = [*stacks.caches(self.config.language), *self.config.keep_paths, *done.made]
         return done
 
     def prepare(self, tree: WorkTree, commit: str) -> None:
         """Reset the tree. Its setup runs once, and again when a lockfile changes."""
-        stamp, key, done = tree.own / "setup.json", self._setup_key(commit), self._keep_caches(tree)
+        stamp = tree.own / "setup.json"
+        key = self._setup_key(commit)
+        done = self._keep_caches(tree)
         tree.reset(commit)
-        if not key or (stamp.exists() and done["key"] == key):
+        if not key or (stamp.exists() and done.key == key):
             return
-        write_atomic(stamp, json.dumps({**done, "key": ""}))
+        write_atomic(stamp, json.dumps(encode(_Setup(made=done.made))))
         env = {
             **self.environment(tree),
             "AUTORESEARCH_LAB": str(self.folder.path),
             "AUTORESEARCH_REPO": str(self.folder.root),
         }
-        ran = process.run(process.shell(self.config.setup_cmd), tree.path, SETUP_TIMEOUT, env)
-        if not ran.ok:
-            raise Unreadable(f"setup_cmd failed: {last_words(ran)}")
+        finished = process.run(process.shell(self.config.setup_cmd), tree.path, SETUP_TIMEOUT, env)
+        if not finished.ok:
+            raise Unreadable(f"setup_cmd failed: {last_words(finished)}")
         new = (path for path in sorted(tree.untracked(folders=True)) if not path.endswith(LITTER))
-        made = [*done["made"], *map(literal, new)]
-        write_atomic(stamp, json.dumps({"key": key, "made": made}))
+        made = [*done.made, *map(literal, new)]
+        write_atomic(stamp, json.dumps(encode(_Setup(key, made))))
         self._keep_caches(tree)
         tree.reset(commit)
 
@@ -110,7 +127,8 @@ class Evaluator:
     def job(
         self, tree: WorkTree, argv: Sequence[str], seed: int, extra: Mapping[str, str], holdout: bool = False
     ) -> Job:
-        config, lab = self.config, self.folder.path
+        config = self.config
+        lab = self.folder.path
         env = {
             **self.environment(tree),
             "AUTORESEARCH_LAB": str(lab),
@@ -118,7 +136,7 @@ class Evaluator:
             **extra,
         }
         if config.offline:  # then the model's code has no use for the account's credentials
-            env = {name: value for name, value in env.items() if not name.startswith(("ANTHROPIC_", "CLAUDE"))}
+            env = without_account(env)
         if config.sandbox:
             hidden = [] if holdout or not (lab / "holdout").is_dir() else [lab / "holdout"]
             scratch = tree.own / "cache"  # the home folder is read-only in there
@@ -135,13 +153,15 @@ class Evaluator:
         if self.launcher is None:
             return [process.run(job.argv, job.cwd, job.timeout, job.env) for job in jobs]
         while True:
-            start, outcome = time.time(), "cancelled"
+            began = time.time()
+            outcome = "cancelled"
             try:
                 results = self.launcher.run(jobs)
                 outcome = "ok"
                 return results
             except Outage as outage:
-                outcome, lost = "outage", outage
+                outcome = "outage"
+                lost = outage
             finally:
-                self.on_launch({"kind": "launcher", "outcome": outcome, "seconds": round(time.time() - start, 3)})
+                self.on_launch(OutsideCall("launcher", outcome, seconds=round(time.time() - began, 3)))
             self.on_outage(lost)

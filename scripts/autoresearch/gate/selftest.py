@@ -6,7 +6,7 @@ from autoresearch import stacks
 from autoresearch.errors import LabError, Unreadable
 from autoresearch.gate.bench import Bench
 from autoresearch.gate.evaluator import Evaluator
-from autoresearch.lab.state import Baseline
+from autoresearch.records import Baseline
 from autoresearch.rules import policy, verdict
 
 MAX_BROKEN = 200
@@ -14,13 +14,14 @@ MAX_BROKEN = 200
 
 def check_tree(bench: Bench, commit: str) -> None:
     """The tree can be set up and reached, and its code is what would run."""
-    judge, tree = bench.judge, bench.candidate
+    evaluator = bench.evaluator
+    tree = bench.candidate
     try:
-        judge.prepare(tree, commit)
+        evaluator.prepare(tree, commit)
     except Unreadable as error:
         raise LabError(f"{error}; give a command that works with --setup CMD") from None
-    leak = stacks.leaks(judge.config.language, tree.path, judge.folder.root, judge.environment(tree))
-    if problem := leak or (judge.launcher.check(judge.folder.path) if judge.launcher else ""):
+    leak = stacks.leaks(evaluator.config.language, tree.path, evaluator.folder.root, evaluator.environment(tree))
+    if problem := leak or (evaluator.launcher.check(evaluator.folder.path) if judge.launcher else ""):
         raise LabError(problem)
 
 
@@ -29,7 +30,7 @@ def blindness(bench: Bench, baseline: Baseline, rules: policy.Policy) -> str:
     editable = policy.editable(rules)
     broken = stacks.sabotage(bench.config.language, editable) or dict.fromkeys(editable, "((( broken on purpose\n")
     bench.use(baseline)
-    commit = bench.judge.clone.edited(baseline.commit, dict(list(broken.items())[:MAX_BROKEN]))
+    commit = bench.evaluator.clone.edited(baseline.commit, dict(list(broken.items())[:MAX_BROKEN]))
     try:
         score = bench.score(commit)
     except Unreadable:
@@ -45,17 +46,20 @@ def blindness(bench: Bench, baseline: Baseline, rules: policy.Policy) -> str:
     )
 
 
-def no_headroom(judge: Evaluator, why: str, baseline: Baseline) -> str:
+def no_headroom(evaluator: Evaluator, why: str, baseline: Baseline) -> str:
     """The message for a study with nothing to gain."""
-    offers = stacks.suggest_goals(judge.config.language, judge.folder.root, judge.clone.git.paths(baseline.commit))
-    unfit = {judge.config.goal} | ({"size"} - set(baseline.score.metrics))
+    offers = stacks.suggest_goals(
+        evaluator.config.language, evaluator.folder.root, evaluator.clone.git.paths(baseline.commit)
+    )
+    unfit = {evaluator.config.goal} | ({"size"} - set(baseline.score.metrics))
     options = "; ".join(offer for offer in offers if offer.split()[1] not in unfit)
     return f"There is nothing to gain: {why}. Choose a goal with `autoresearch init --restart` and one of: {options}"
 
 
 def observations(baseline: Baseline) -> list[str]:
     """What the user should know of the baseline."""
-    goal, found = baseline.goal, list(baseline.reference.get("warnings", ()))
+    goal = baseline.goal
+    found = list(baseline.reference.get("warnings", ()))
     if flaky := baseline.reference.get("flaky"):
         found.append(f"flaky tests, which flip on unchanged code, are set aside: {verdict.names(flaky)}")
     if goal.noisy:
@@ -63,7 +67,7 @@ def observations(baseline: Baseline) -> list[str]:
         found.append(f"{goal.name} is noisy, by about {goal.noise:.3g}{share}; changes are measured in pairs")
     if own := verdict.names(baseline.self_scored):
         found.append(f"the editable file {own} prints the metric itself, so it could lie; a --holdout would tell")
-    if baseline.holdout and not baseline.holdout["passed"]:
+    if baseline.holdout.passed is False:
         found.append("the holdout fails at the baseline, so only a change that makes it pass can be kept")
         found[-1] += ' (it runs in a copy of the repo: its own files are under "$AUTORESEARCH_LAB/holdout")'
     return found

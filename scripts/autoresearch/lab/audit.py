@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
+from autoresearch.codec import encode
 from autoresearch.lab import branches
 from autoresearch.lab.store import Lab
 from autoresearch.records import Json
@@ -37,9 +38,9 @@ def uncertified(lab: Lab) -> Iterator[tuple[str, str]]:
     """(branch, commit) for each commit that is no certified keep, and that no baseline took as the user's own."""
     state, git = lab.state, lab.folder.git
     proofs = [lab.keep_event(name) for name in state.certificates]
-    proofs += [flight["intent"] for flight in state.flight.values() if "intent" in flight]
+    proofs += [encode(experiment.intent) for experiment in state.unfinished.values() if experiment.intent]
     certified = {" ".join(proof["certificate"][key] for key in ("commit", "tree", "base")) for proof in proofs}
-    for line in state.lines.values():
+    for line in state.branches.values():
         tip = branches.tip(git, line.name) if line.name else ""
         if not tip:
             continue

@@ -11,22 +11,62 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
+from autoresearch.codec import encode
 from autoresearch.errors import UsageError
-from autoresearch.records import Json
+from autoresearch.records import Baseline, Json, SecondaryMetric
+from autoresearch.rules import goals
+from autoresearch.rules.keep import KeepRules
 from autoresearch.system.files import read_user_text
 
-GOALS = ("tests", "coverage", "lint", "types", "size", "speed")
+GOALS = tuple(goals.GOALS)
 DIRECTIONS = ("minimize", "maximize")
 GATE_WEIGHTS = {"t1_build_test": 0.20, "t2_behavioral": 0.40, "t3_pipeline": 0.25, "t4_documentation": 0.15}
 CAPS = {f"{window}_{unit}": 0.0 for unit in ("usd", "tokens") for window in ("call", "run", "day", "week")}
 
 # Keys that only run the loop. Changing any other key changes the judge, and so needs a new baseline.
-OPERATIONAL = frozenset({
-    "_comment", "version", "repo_name", "repo_description", "program_md", "branch_prefix", "max_iterations",
-    "experiment_timeout_s", "use_api_key", "agent_timeout_s", "agent_cmd", "stall_limit", "notify_cmd", "model",
-    "critic", "critic_model", "max_turns", "builder_shell", "budget", "allow_overage", "hold_paths", "free_paths",
-    "max_held", "held_per_day", "red_lines", "health_cmd", "runs_max_mb", "max_pairs", "max_measure_s",
-})  # fmt: skip
+OPERATIONAL = frozenset(
+    {
+        "_comment",
+        "version",
+        "repo_name",
+        "repo_description",
+        "program_md",
+        "branch_prefix",
+        "max_iterations",
+        "experiment_timeout_s",
+        "use_api_key",
+        "agent_timeout_s",
+        "agent_cmd",
+        "stall_limit",
+        "notify_cmd",
+        "model",
+        "critic",
+        "critic_model",
+        "max_turns",
+        "builder_shell",
+        "budget",
+        "allow_overage",
+        "hold_paths",
+        "free_paths",
+        "max_held",
+        "held_per_day",
+        "red_lines",
+        "health_cmd",
+        "runs_max_mb",
+        "max_pairs",
+        "max_measure_s",
+    }
+)
+_NEVER_EMPTY = (
+    "experiment_timeout_s",
+    "agent_timeout_s",
+    "max_measure_s",
+    "max_turns",
+    "model",
+    "critic_model",
+    "eval_script",
+    "program_md",
+)
 
 
 @dataclass(frozen=True)
@@ -52,7 +92,7 @@ class Config:
     min_gain: float = 0.0
     keep_threshold: float = 0.005
     gate_weights: dict[str, float] = field(default_factory=GATE_WEIGHTS.copy)
-    secondary_metrics: list[Json] = field(default_factory=list)
+    secondary_metrics: list[SecondaryMetric] = field(default_factory=list)
     holdout_cmd: str = ""
     max_pairs: int = 0
     max_measure_s: float = 3600.0
@@ -85,6 +125,26 @@ class Config:
     health_cmd: str = ""
     runs_max_mb: float = 500.0
 
+    @property
+    def named_goal(self) -> goals.GoalKind:
+        return goals.GOALS[self.goal]
+
+    @property
+    def goal_kind(self) -> goals.GoalKind:
+        """What gives the number that earns a keep."""
+        return goals.COMMAND if self.metric_cmd else self.named_goal
+
+    def keep_rules(self, baseline: Baseline) -> KeepRules:
+        return KeepRules(
+            kind=self.goal_kind,
+            goal=baseline.goal,
+            start=baseline.score,
+            keep_threshold=self.keep_threshold,
+            min_gain=self.min_gain,
+            secondary=self.secondary_metrics,
+            has_holdout=bool(self.holdout_cmd),
+        )
+
 
 def load(path: Path) -> Config:
     return parse(given(path))
@@ -106,7 +166,7 @@ def given(path: Path) -> Json:
 
 
 def dump(config: Config) -> str:
-    return json.dumps(vars(config), indent=2, ensure_ascii=False) + "\n"
+    return json.dumps(encode(config), indent=2, ensure_ascii=False) + "\n"
 
 
 def parse(data: Any) -> Config:
@@ -143,27 +203,31 @@ def _merged(prefix: str, given: Any, defaults: Json) -> Json:
 
 
 def _typed(key: str, value: Any, default: Any) -> Any:
+    """The value, which must be of the same type as the key's default."""
     if isinstance(default, dict):
         return _merged(f"{key}.", value, default)
     if key in ("agent_cmd", "eval_launcher") and isinstance(value, list):
         value = shlex.join(map(str, value))
-    number = type(value) in (int, float) and math.isfinite(value) and value >= 0
-    if isinstance(default, bool):
-        fits, wanted = isinstance(value, bool), "true or false"
-    elif isinstance(default, int):
-        fits, wanted = number and value == int(value), "a whole number, 0 or more"
-    elif isinstance(default, float):
-        fits, wanted = number, "a number, 0 or more"
-    elif isinstance(default, str):
-        fits, wanted = isinstance(value, str) and "\0" not in value, "a string"
-    elif key == "secondary_metrics":
-        fits, wanted = isinstance(value, list), "a list"
-    else:
-        fits = isinstance(value, list) and all(isinstance(item, str) and item for item in value)
-        wanted = "a list of non-empty strings"
-    if not fits:
+    if wanted := _mismatch(key, value, default):
         raise ValueError(f'"{key}" must be {wanted}, not {json.dumps(value)[:60]}')
     return type(default)(value)
+
+
+def _mismatch(key: str, value: Any, default: Any) -> str:
+    """What the value should have been, or "" if it fits."""
+    is_number = type(value) in (int, float) and math.isfinite(value) and value >= 0
+    if isinstance(default, bool):
+        return "" if isinstance(value, bool) else "true or false"
+    if isinstance(default, int):
+        return "" if is_number and value == int(value) else "a whole number, 0 or more"
+    if isinstance(default, float):
+        return "" if is_number else "a number, 0 or more"
+    if isinstance(default, str):
+        return "" if isinstance(value, str) and "\0" not in value else "a string"
+    if key == "secondary_metrics":
+        return "" if isinstance(value, list) else "a list"
+    is_list_of_text = isinstance(value, list) and all(isinstance(item, str) and item for item in value)
+    return "" if is_list_of_text else "a list of non-empty strings"
 
 
 def _choice(key: str, value: str, choices: tuple[str, ...]) -> str:
@@ -172,7 +236,7 @@ def _choice(key: str, value: str, choices: tuple[str, ...]) -> str:
     return value.strip().lower()
 
 
-def _secondary(item: Any) -> Json:
+def _secondary(item: Any) -> SecondaryMetric:
     """A bare name is watched, with higher as better. A tolerance is a share of the starting value."""
     given = dict(item) if isinstance(item, dict) else {"name": item}
     tolerance = given.pop("tolerance", None)
@@ -186,17 +250,16 @@ def _secondary(item: Any) -> Json:
         if not metric["direction"]:
             raise ValueError(f'secondary metric "{metric["name"]}" has a tolerance, so it needs a "direction"')
     direction = _choice("secondary_metrics.direction", metric["direction"] or "maximize", DIRECTIONS)
-    return {"name": metric["name"], "direction": direction, "tolerance": tolerance}
+    return SecondaryMetric(metric["name"], direction, tolerance)
 
 
 def _check(config: Config) -> None:
-    for key in ("experiment_timeout_s", "agent_timeout_s", "max_measure_s", "max_turns", "model", "critic_model",
-                "eval_script", "program_md"):  # fmt: skip
+    for key in _NEVER_EMPTY:
         if not getattr(config, key):
             raise ValueError(f'"{key}" cannot be {json.dumps(getattr(config, key))}; remove it to get the default')
     if not any(config.gate_weights.values()):
         raise ValueError('"gate_weights" are all 0; give at least one tier a weight')
-    if config.metric_cmd and not config.direction and config.goal not in ("speed", "size", "lint", "types", "coverage"):
+    if config.metric_cmd and not config.direction and config.named_goal.is_composite:
         raise ValueError('"metric_cmd" needs a "direction": minimize or maximize')
     if not re.fullmatch(r"\w[\w-]*([./]\w[\w-]*)*", config.branch_prefix) or ".lock" in config.branch_prefix:
         raise ValueError(f'"branch_prefix" is no valid start of a branch name: "{config.branch_prefix}"')

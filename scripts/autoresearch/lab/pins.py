@@ -17,6 +17,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from autoresearch.codec import encode
 from autoresearch.lab.config import OPERATIONAL, Config
 from autoresearch.lab.folder import Folder
 from autoresearch.system.files import remove, signature
@@ -51,7 +52,8 @@ class Pins:
         self._hashed: dict[str, _HashedFile] = {}
         self._files = self._hash_files()
         self.exact = _by_top_entry(self._files)  # any edit of config.json changes these
-        self.judge = {**self.exact, "config.json": digest(_scoring_settings(config))}  # only one that bears on scores
+        # Only an edit that bears on scores changes these.
+        self.scoring = {**self.exact, "config.json": digest(_scoring_settings(config))}
 
     def copy_to(self, home: Path) -> None:
         """Make the copy that evals run from. The holdout stays in the lab, far from the trees."""
@@ -112,7 +114,7 @@ def differing(old: Mapping[str, object], new: Mapping[str, object]) -> list[str]
 
 
 def _scoring_settings(config: Config) -> dict[str, object]:
-    return {key: value for key, value in vars(config).items() if key not in OPERATIONAL}
+    return {key: value for key, value in encode(config).items() if key not in OPERATIONAL}
 
 
 def _pinned_names(lab: Path, config: Config) -> list[str]:

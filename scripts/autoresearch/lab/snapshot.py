@@ -1,49 +1,77 @@
-"""The cached fold of the journal, so that start-up replays only the newest events. It is safe to delete."""
+"""A cache of what the journal adds up to, so that start-up replays only the newest events. It is safe to delete."""
 
 from __future__ import annotations
 
 import json
 import zlib
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from autoresearch.codec import decode, encode
 from autoresearch.lab.journal import Position
-from autoresearch.records import Json
+from autoresearch.lab.state import State
+from autoresearch.records import Experiment, Json
 from autoresearch.system.files import PACKAGE, write_atomic
 
 NAME = ".snapshot"
+_FOLDING_CODE = ("records.py", "replies.py", "events.py", "lab/state.py", "memory/**/*.py", "search/**/*.py")
 
 
-def _engine() -> int:
-    """Changes with the code that folds, so that no other engine takes this fold for its own."""
-    folds = [
-        PACKAGE / "records.py",
-        PACKAGE / "lab/state.py",
-        *PACKAGE.glob("memory/*.py"),
-        *PACKAGE.glob("search/*.py"),
-    ]
-    return zlib.crc32(b"".join(path.read_bytes() for path in sorted(folds)))
+@dataclass(frozen=True)
+class Snapshot:
+    at: Position
+    journal_digest: str  # of the journal up to `at`
+    parts: list[Json]  # the state, the memory and the search
 
 
-def save(lab: Path, at: Position, digest: str, parts: list[Json]) -> None:
+def _engine_checksum() -> int:
+    """Changes with the code that folds the journal, so that no other engine takes this snapshot for its own."""
+    paths = sorted(path for pattern in _FOLDING_CODE for path in PACKAGE.glob(pattern))
+    return zlib.crc32(b"".join(path.read_bytes() for path in paths))
+
+
+def save(lab: Path, snapshot: Snapshot) -> None:
     """One part a line, so that `status` need not parse the memory."""
-    lines = [json.dumps(part, separators=(",", ":")) + "\n" for part in parts]
-    sums = [zlib.crc32(line.encode()) for line in lines]
-    head = {"engine": _engine(), "at": vars(at), "digest": digest, "sums": sums}
+    lines = [json.dumps(part, separators=(",", ":")) + "\n" for part in snapshot.parts]
+    head = {
+        "engine": _engine_checksum(),
+        "at": vars(snapshot.at),
+        "digest": snapshot.journal_digest,
+        "sums": [zlib.crc32(line.encode()) for line in lines],
+    }
     write_atomic(lab / NAME, "".join([json.dumps(head) + "\n", *lines]))
 
 
-def load(lab: Path, count: int) -> tuple[Position, str, list[Json]] | None:
-    """The first `count` parts, or None if the file is missing, damaged or from another engine."""
+def load(lab: Path, part_count: int) -> Snapshot | None:
+    """The snapshot with its first parts, or None if the file is missing, damaged or from another engine."""
     try:
         with (lab / NAME).open("rb") as file:
-            head, parts = json.loads(file.readline()), []
-            if head["engine"] != _engine():
+            head = json.loads(file.readline())
+            if head["engine"] != _engine_checksum():
                 return None
-            for expected in head["sums"][:count]:
+            parts = []
+            for checksum in head["sums"][:part_count]:
                 line = file.readline()
-                if zlib.crc32(line) != expected:
+                if zlib.crc32(line) != checksum:
                     return None
                 parts.append(json.loads(line))
-            return Position(**head["at"]), head["digest"], parts
+            return Snapshot(Position(**head["at"]), head["digest"], parts)
     except (FileNotFoundError, ValueError, KeyError, TypeError):
         return None
+
+
+def dump_state(state: State) -> Json:
+    """Rows are stored as bare lists: a long study has tens of thousands."""
+    data: Json = encode(replace(state, experiments={}))
+    data["rows"] = [list(vars(row).values()) for row in state.experiments.values()]
+    return data
+
+
+def load_state(data: Json) -> State:
+    state = decode(State, data)
+    for cells in data["rows"]:
+        # Twice as quick as a frozen dataclass's own constructor, which `status` would wait for.
+        row = object.__new__(Experiment)
+        vars(row).update(zip(Experiment.__dataclass_fields__, cells))
+        state.experiments[row.id] = row
+    return state

@@ -1,33 +1,23 @@
-"""The study's state: a fold over the journal. Each event type has one method, which shows its fields."""
+"""The study's state: what the journal's events add up to. Each type of event has one method."""
 
 from __future__ import annotations
 
 import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
-from autoresearch.records import KEPT, Experiment, Goal, Json, Score
+from autoresearch import events
+from autoresearch.events import Built, Drift, Event, Finalized, Result, RunEnded, RunStarted, Stamp
+from autoresearch.records import KEPT, Baseline, Charge, Experiment, Incumbent, Restriction, Score, Spend, Topic
 
 WEEK = 7 * 86400
+_LARGEST_GAP = 256  # between the newest id and one that an abandoned experiment left free
 
 
 @dataclass(frozen=True)
-class Baseline:
-    """A starting measurement, and the judge that took it."""
-
-    id: str
-    commit: str
-    goal: Goal
-    score: Score
-    pins: dict[str, str]
-    reference: Json  # the starting tests and other facts that later evals are scored against
-    self_scored: list[str]  # editable files that the metric command executes
-    holdout: Json  # whether it passed, prints the metric and is noisy; empty without a holdout
-    seconds: float  # of one eval
-
-
-@dataclass(frozen=True)
-class Line:
-    """A branch of the study, and its incumbent."""
+class Branch:
+    """A branch of the study."""
 
     name: str
     start: str  # the commit that the branch began at
@@ -35,8 +25,35 @@ class Line:
     baseline: str  # the experiment that its gain is measured from
     tip: str
     tip_id: str
-    score: Score
+    score: Score  # of the tip
     forked: bool = False  # the user chose its start
+
+
+@dataclass
+class Unfinished:
+    """An experiment that has started and has no row yet."""
+
+    id: str
+    started_at: float
+    topic: Topic
+    approves: str
+    usd: float = 0.0
+    built: Built | None = None
+    deaths: list[int] = field(default_factory=list)  # the runs that died while judging it
+    intent: Result | None = None  # the keep that was about to move the branch
+
+
+@dataclass
+class Run:
+    """The latest run, finished or not."""
+
+    started: RunStarted
+    seq: int  # of its `run` event
+    started_at: float
+    last_seen_at: float
+    spend: Spend
+    done: int = 0  # experiments
+    end: RunEnded | None = None
 
 
 @dataclass
@@ -44,229 +61,253 @@ class State:
     id: str = ""
     experiments: dict[str, Experiment] = field(default_factory=dict)  # in the order that they ended
     baselines: dict[str, Baseline] = field(default_factory=dict)
-    lines: dict[str, Line] = field(default_factory=dict)  # "" until the first run names a branch
-    branch: str = ""
+    branches: dict[str, Branch] = field(default_factory=dict)  # the name is "" until the first run
+    branch: str = ""  # the name of the current one
     certificates: dict[str, int] = field(default_factory=dict)  # keep id -> offset of its event in the journal
-    flight: dict[str, Json] = field(default_factory=dict)  # unfinished: their start, built and intent fields
-    held: dict[str, str] = field(default_factory=dict)  # id -> "waiting" or "approved"
+    unfinished: dict[str, Unfinished] = field(default_factory=dict)
+    held: dict[str, Literal["waiting", "approved"]] = field(default_factory=dict)
     patches: dict[str, str] = field(default_factory=dict)  # base and patch digest -> the experiment that judged it
-    run: Json = field(default_factory=dict)  # the last `run` event, with done, usd, tokens, last_t and end
-    calls: list[Json] = field(default_factory=list)  # of the last week: call, t, usd, tokens
-    spend_usd: float = 0.0
-    spend_tokens: int = 0
-    modes: dict[str, Json] = field(default_factory=dict)  # cause -> mode, why, lift, until, at
+    run: Run | None = None
+    charges: list[Charge] = field(default_factory=list)  # of the last week
+    spend: Spend = Spend()
+    modes: dict[str, Restriction] = field(default_factory=dict)  # by cause
+    modes_since: dict[str, int] = field(default_factory=dict)  # cause -> the number of experiments when it began
     signals: dict[str, str] = field(default_factory=dict)  # name -> detail
     imported: int = 0
     reviews: int = 0
     planted: list[bool] = field(default_factory=list)  # whether the critic caught each planted flaw
     trusted_from: int = 0  # experiments before this one no longer count towards low_risk
-    rescored_at: int = 0
+    rescored_at: int = 0  # the number of experiments at the last re-score
     stale: bool = False  # the incumbent's score predates a change in the tests that count
-    measured_t: float = 0.0  # when the incumbent's score was last taken
-    drift: Json = field(default_factory=dict)  # the last re-score that moved
-    tampered: Json = field(default_factory=dict)  # {"paths": [...]} until undone or accepted
-    finalized: Json = field(default_factory=dict)  # the last `finalize` event
+    measured_at: float = 0.0  # when the incumbent's score was last taken
+    drift: Drift | None = None  # the last re-score that moved
+    tampered: list[str] = field(default_factory=list)  # pinned files that changed, until undone or accepted
+    finalized: Finalized | None = None
+    finalized_at: float = 0.0
 
     @property
-    def line(self) -> Line:
-        return self.lines[self.branch]
+    def current(self) -> Branch:
+        return self.branches[self.branch]
 
     @property
     def baseline(self) -> Baseline:
-        return self.baselines[self.line.baseline]
+        return self.baselines[self.current.baseline]
+
+    @property
+    def incumbent(self) -> Incumbent:
+        return Incumbent(self.current.tip_id, self.current.tip, self.current.score)
+
+    @property
+    def done_in_run(self) -> int:
+        return self.run.done if self.run else 0
 
     def next_id(self) -> str:
         """The lowest free one: with several workers, an abandoned experiment leaves a gap to fill."""
-        near_the_end = max(0, len(self.experiments) - self.imported - 256)
-        names = (f"exp{number:04d}" for number in itertools.count(near_the_end))
-        return next(name for name in names if name not in self.experiments and name not in self.flight)
+        first = max(0, len(self.experiments) - self.imported - _LARGEST_GAP)
+        names = (f"exp{number:04d}" for number in itertools.count(first))
+        return next(name for name in names if name not in self.experiments and name not in self.unfinished)
 
     def recent(self, count: int) -> list[Experiment]:
         """The last experiments that this lab ran, oldest first; no baselines and no imported history."""
         found: list[Experiment] = []
-        for experiment in reversed(self.experiments.values()):
+        for row in reversed(self.experiments.values()):
             if len(found) == count:
                 break
-            if experiment.status != "baseline" and experiment.source != "import":
-                found.append(experiment)
+            if row.status != "baseline" and row.source != "import":
+                found.append(row)
         return found[::-1]
+
+    def ancestors(self, experiment: str) -> Iterator[Experiment]:
+        """The experiment, then the one that it was judged against, and so on back."""
+        while experiment:
+            row = self.experiments[experiment]
+            yield row
+            experiment = row.parent
 
     def keeps(self) -> list[Experiment]:
         """The keeps between the current baseline and the tip, oldest first."""
-        found, at = [], self.experiments[self.line.tip_id]
-        while at.status in KEPT:
-            found.append(at)
-            at = self.experiments[at.parent]
-        return found[::-1]
+        newest_first = itertools.takewhile(lambda row: row.status in KEPT, self.ancestors(self.current.tip_id))
+        return list(newest_first)[::-1]
 
-    def apply(self, event: Json, offset: int) -> None:
-        handler = getattr(self, f"_on_{event['type']}", None)
+    def baseline_under(self, experiment: str) -> Experiment:
+        """The baseline that a keep descends from."""
+        return next(row for row in self.ancestors(experiment) if row.status not in KEPT)
+
+    def apply(self, event: Event, stamp: Stamp) -> None:
+        handler = getattr(self, f"_on_{events.TYPES[type(event)]}", None)
         if handler:
-            handler(event)
-        if "certificate" in event and event["type"] == "result":
-            self.certificates[event["experiment"]["id"]] = offset
-        if self.run and event["type"] in ("start", "reserve", "settle"):  # only a live run writes these
-            self.run["last_t"] = event["t"]
+            handler(event, stamp)
+        shows_a_live_run = isinstance(event, (events.Started, events.CallReserved, events.CallSettled))
+        if self.run and shows_a_live_run:
+            self.run.last_seen_at = stamp.time
 
-    def _on_lab(self, event: Json) -> None:
-        self.id = event["id"]
+    # The study
 
-    def _on_baseline(self, event: Json) -> None:
-        row, baseline = Experiment(**event["experiment"]), load_baseline(event["baseline"])
-        self.experiments[row.id], self.baselines[row.id] = row, baseline
-        old = self.lines.get(row.branch) if row.branch else None
-        start, origin = (old.start, old.origin) if old else (row.commit, row.id)
-        self.lines[row.branch] = Line(row.branch, start, origin, row.id, row.commit, row.id, baseline.score)
-        self.branch, self.rescored_at = row.branch, len(self.experiments)
-        self.measured_t, self.stale = event["t"], False
-        self.patches, self.signals, self.drift, self.tampered = {}, {}, {}, {}
+    def _on_lab(self, event: events.LabCreated, stamp: Stamp) -> None:
+        self.id = event.id
 
-    def _on_branch(self, event: Json) -> None:
-        """A new branch at the experiment `origin`, which becomes the current one."""
-        origin = self.experiments[event["origin"]]
-        self.lines.pop("", None)
-        if event["forked"]:
-            self.measured_t, self.signals = 0.0, {}
-        self.branch = event["name"]
-        at, score = (origin.commit, origin.id), Score(**event["score"])
-        self.lines[self.branch] = Line(self.branch, *at, event["baseline"], *at, score, event["forked"])
-
-    def _on_rescore(self, event: Json) -> None:
-        self.rescored_at, self.measured_t = len(self.experiments), event["t"]
-        self.drift = event.get("drift") or self.drift
-        if "score" in event:
-            self.stale = False
-            self.lines[self.branch] = replace(self.line, score=Score(**event["score"]))
-        if "goal" in event:
-            self.baselines[self.line.baseline] = replace(self.baseline, goal=Goal(**event["goal"]))
-
-    def _on_flaky(self, event: Json) -> None:
-        reference, self.stale, self.patches = self.baseline.reference, True, {}
-        reference["flaky"] = sorted({*reference.get("flaky", ()), *event["tests"]})
-
-    def _on_run(self, event: Json) -> None:
-        """Its fields are the limits: iterations, seconds, budget_usd, stall, workers; and `carried` spend."""
-        self.run = {**event, "done": 0, "end": {}, "last_t": event["t"], **event["carried"]}
-
-    def _on_end(self, event: Json) -> None:
-        self.run.update(last_t=event["t"], end={key: event[key] for key in ("reason", "interrupted")})
-
-    def _on_start(self, event: Json) -> None:
-        self.flight[event["id"]] = {**{key: event[key] for key in ("id", "t", "topic", "approves")}, "usd": 0.0}
-
-    def _on_built(self, event: Json) -> None:
-        self.flight[event["id"]].update({key: event[key] for key in ("base", "commit", "reply", "recalled")}, deaths=[])
-
-    def _on_retry(self, event: Json) -> None:
-        self.flight[event["id"]]["deaths"].append(self.run["seq"])
-
-    def _on_intent(self, event: Json) -> None:
-        self.flight[event["result"]["experiment"]["id"]]["intent"] = event["result"]
-
-    def _on_void(self, event: Json) -> None:
-        del self.flight[event["id"]]
-
-    def _on_result(self, event: Json) -> None:
-        """Fields: experiment, topic, reply, recalled; for a keep also score and certificate."""
-        row = Experiment(**event["experiment"])
+    def _on_baseline(self, event: events.BaselineMeasured, stamp: Stamp) -> None:
+        row = event.experiment
         self.experiments[row.id] = row
-        self.flight.pop(row.id, None)
+        self.baselines[row.id] = event.baseline
+        earlier = self.branches.get(row.branch) if row.branch else None
+        self.branches[row.branch] = Branch(
+            name=row.branch,
+            start=earlier.start if earlier else row.commit,
+            origin=earlier.origin if earlier else row.id,
+            baseline=row.id,
+            tip=row.commit,
+            tip_id=row.id,
+            score=event.baseline.score,
+        )
+        self.branch = row.branch
+        self.rescored_at = len(self.experiments)
+        self.measured_at = stamp.time
+        self.stale = False
+        self.patches = {}
+        self.signals = {}
+        self.drift = None
+        self.tampered = []
+
+    def _on_branch(self, event: events.BranchStarted, stamp: Stamp) -> None:
+        origin = self.experiments[event.origin]
+        self.branches.pop("", None)
+        if event.forked:
+            self.measured_at = 0.0
+            self.signals = {}
+        self.branch = event.name
+        self.branches[event.name] = Branch(
+            name=event.name,
+            start=origin.commit,
+            origin=origin.id,
+            baseline=event.baseline,
+            tip=origin.commit,
+            tip_id=origin.id,
+            score=event.score,
+            forked=event.forked,
+        )
+
+    def _on_rescore(self, event: events.Rescored, stamp: Stamp) -> None:
+        self.rescored_at = len(self.experiments)
+        self.measured_at = stamp.time
+        self.drift = event.drift or self.drift
+        if event.score:
+            self.stale = False
+            self.branches[self.branch] = replace(self.current, score=event.score)
+        if event.goal:
+            self.baselines[self.current.baseline] = replace(self.baseline, goal=event.goal)
+
+    def _on_flaky(self, event: events.FlakyTestsFound, stamp: Stamp) -> None:
+        reference = self.baseline.reference
+        reference["flaky"] = sorted({*reference.get("flaky", ()), *event.tests})
+        self.stale = True
+        self.patches = {}
+
+    def _on_import(self, event: events.HistoryImported, stamp: Stamp) -> None:
+        self.imported += len(event.experiments)
+        self.experiments.update((row.id, row) for row in event.experiments)
+
+    def _on_finalize(self, event: Finalized, stamp: Stamp) -> None:
+        self.finalized = event
+        self.finalized_at = stamp.time
+
+    # A run
+
+    def _on_run(self, event: RunStarted, stamp: Stamp) -> None:
+        self.run = Run(event, stamp.seq, started_at=stamp.time, last_seen_at=stamp.time, spend=event.carried)
+
+    def _on_end(self, event: RunEnded, stamp: Stamp) -> None:
+        if self.run:
+            self.run.last_seen_at = stamp.time
+            self.run.end = event
+
+    def _on_mode(self, event: events.ModeSet, stamp: Stamp) -> None:
+        self.modes[event.cause] = Restriction(event.mode, event.why, event.lift, event.until)
+        self.modes_since[event.cause] = len(self.experiments)
+
+    def _on_lift(self, event: events.ModeLifted, stamp: Stamp) -> None:
+        lifted = self.modes.pop(event.cause, None)
+        self.modes_since.pop(event.cause, None)
+        if lifted and lifted.mode == "low_risk":
+            self.trusted_from = len(self.experiments)
+
+    def _on_tamper(self, event: events.PinsChanged, stamp: Stamp) -> None:
+        self.tampered = event.paths
+
+    def _on_signals(self, event: events.SignalsChanged, stamp: Stamp) -> None:
+        self.signals = event.signals
+
+    # An agent's call
+
+    def _on_reserve(self, event: events.CallReserved, stamp: Stamp) -> None:
+        while self.charges and self.charges[0].time < stamp.time - WEEK:
+            del self.charges[0]
+        self.charges.append(Charge(call=stamp.seq, time=stamp.time, experiment=event.id, spend=Spend()))
+        self._set_charge(len(self.charges) - 1, Spend(event.usd, event.tokens))
+
+    def _on_settle(self, event: events.CallSettled, stamp: Stamp) -> None:
+        for index in reversed(range(len(self.charges))):
+            if self.charges[index].call == event.call:
+                self._set_charge(index, Spend(event.usd, event.tokens))
+                return
+
+    def _set_charge(self, index: int, spend: Spend) -> None:
+        charge = self.charges[index]
+        more_usd = spend.usd - charge.spend.usd
+        more_tokens = spend.tokens - charge.spend.tokens
+        self.charges[index] = replace(charge, spend=spend)
+        self.spend = self.spend.plus(more_usd, more_tokens)
+        if self.run:
+            self.run.spend = self.run.spend.plus(more_usd, more_tokens)
+        if experiment := self.unfinished.get(charge.experiment):
+            experiment.usd = round(experiment.usd + more_usd, 8)
+
+    # An experiment
+
+    def _on_start(self, event: events.Started, stamp: Stamp) -> None:
+        self.unfinished[event.id] = Unfinished(event.id, stamp.time, event.topic, event.approves)
+
+    def _on_built(self, event: Built, stamp: Stamp) -> None:
+        self.unfinished[event.id].built = event
+
+    def _on_retry(self, event: events.Retried, stamp: Stamp) -> None:
+        if self.run:
+            self.unfinished[event.id].deaths.append(self.run.seq)
+
+    def _on_void(self, event: events.Voided, stamp: Stamp) -> None:
+        del self.unfinished[event.id]
+
+    def _on_review(self, event: events.Reviewed, stamp: Stamp) -> None:
+        self.reviews += 1
+
+    def _on_planted(self, event: events.FlawPlanted, stamp: Stamp) -> None:
+        self.planted.append(event.caught)
+
+    def _on_intent(self, event: events.KeepIntended, stamp: Stamp) -> None:
+        self.unfinished[event.result.experiment.id].intent = event.result
+
+    def _on_result(self, event: Result, stamp: Stamp) -> None:
+        row = event.experiment
+        self.experiments[row.id] = row
+        self.unfinished.pop(row.id, None)
         self.held.pop(row.approves, None)
         if self.run:
-            self.run["done"] += 1
+            self.run.done += 1
         if row.status == "held":
             self.held[row.id] = "waiting"
         if row.patch and row.cause != "repeat":
             self.patches[f"{row.base}:{row.patch}"] = row.id
-        if row.status in KEPT:
-            line, self.measured_t = self.lines[row.branch], row.time
-            self.lines[row.branch] = replace(line, tip=row.commit, tip_id=row.id, score=Score(**event["score"]))
+        if event.certificate:
+            self.certificates[row.id] = stamp.offset
+        if row.status in KEPT and event.score:
+            branch = self.branches[row.branch]
+            self.branches[row.branch] = replace(branch, tip=row.commit, tip_id=row.id, score=event.score)
+            self.measured_at = row.time
 
-    def _on_import(self, event: Json) -> None:
-        self.imported += len(event["experiments"])
-        self.experiments.update((row["id"], Experiment(**row)) for row in event["experiments"])
+    # A person's decisions
 
-    def _on_reserve(self, event: Json) -> None:
-        """Also has role, model, prompt (a hash), level, approval and id. It counts as spent until it is settled."""
-        while self.calls and self.calls[0]["t"] < event["t"] - WEEK:
-            del self.calls[0]
-        self.calls.append({"call": event["seq"], "t": event["t"], "id": event["id"], "usd": 0.0, "tokens": 0})
-        self._charge(self.calls[-1], event)
+    def _on_approve(self, event: events.Approved, stamp: Stamp) -> None:
+        self.held[event.id] = "approved"
 
-    def _on_settle(self, event: Json) -> None:
-        """Also has outcome, and the model that answered."""
-        for call in reversed(self.calls):
-            if call["call"] == event["call"]:
-                self._charge(call, event)
-                return
-
-    def _charge(self, call: Json, event: Json) -> None:
-        usd, tokens = event["usd"] - call["usd"], event["tokens"] - call["tokens"]
-        call.update(usd=event["usd"], tokens=event["tokens"])
-        self.spend_usd, self.spend_tokens = round(self.spend_usd + usd, 8), self.spend_tokens + tokens
-        if self.run:
-            self.run.update(usd=round(self.run["usd"] + usd, 8), tokens=self.run["tokens"] + tokens)
-        if call["id"] in self.flight:
-            self.flight[call["id"]]["usd"] = round(self.flight[call["id"]]["usd"] + usd, 8)
-
-    def _on_approve(self, event: Json) -> None:
-        self.held[event["id"]] = "approved"
-
-    def _on_reject(self, event: Json) -> None:
-        self.held.pop(event["id"], None)
-
-    def _on_mode(self, event: Json) -> None:
-        entry = {key: event[key] for key in ("mode", "why", "lift", "until")}
-        self.modes[event["cause"]] = {**entry, "at": len(self.experiments)}
-
-    def _on_lift(self, event: Json) -> None:
-        if self.modes.pop(event["cause"], {}).get("mode") == "low_risk":
-            self.trusted_from = len(self.experiments)
-
-    def _on_signals(self, event: Json) -> None:
-        self.signals = event["signals"]
-
-    def _on_review(self, event: Json) -> None:
-        self.reviews += 1
-
-    def _on_planted(self, event: Json) -> None:
-        self.planted.append(event["caught"])
-
-    def _on_tamper(self, event: Json) -> None:
-        self.tampered = {"paths": event["paths"]} if event["paths"] else {}
-
-    def _on_finalize(self, event: Json) -> None:
-        self.finalized = event
-
-
-def load_baseline(data: Json) -> Baseline:
-    return Baseline(**{**data, "goal": Goal(**data["goal"]), "score": Score(**data["score"])})
-
-
-def dump_baseline(baseline: Baseline) -> Json:
-    return {**vars(baseline), "goal": vars(baseline.goal), "score": vars(baseline.score)}
-
-
-def dump(state: State) -> Json:
-    return {
-        **vars(state),
-        "experiments": [list(vars(row).values()) for row in state.experiments.values()],
-        "baselines": [dump_baseline(baseline) for baseline in state.baselines.values()],
-        "lines": [{**vars(line), "score": vars(line.score)} for line in state.lines.values()],
-    }
-
-
-def _quick_experiment(cells: list[object]) -> Experiment:
-    """Twice as quick as a frozen dataclass's own constructor, which `status` would wait for."""
-    row = object.__new__(Experiment)
-    vars(row).update(zip(Experiment.__dataclass_fields__, cells))
-    return row
-
-
-def load(data: Json) -> State:
-    parts = {
-        "experiments": {row[0]: _quick_experiment(row) for row in data["experiments"]},
-        "baselines": {item["id"]: load_baseline(item) for item in data["baselines"]},
-        "lines": {item["name"]: Line(**{**item, "score": Score(**item["score"])}) for item in data["lines"]},
-    }
-    return State(**{**data, **parts})
+    def _on_reject(self, event: events.Rejected, stamp: Stamp) -> None:
+        self.held.pop(event.id, None)

@@ -1,4 +1,4 @@
-"""An open lab: the journal's fold, and the one way to append to it."""
+"""An open lab: what its journal adds up to, and the one way to add to it."""
 
 from __future__ import annotations
 
@@ -8,9 +8,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from autoresearch.lab import journal, snapshot, state
+from autoresearch.codec import decode, encode
+from autoresearch.events import TYPES, Event, LabCreated, Result, Stamp, parse
+from autoresearch.lab import journal, snapshot
 from autoresearch.lab.folder import Folder
 from autoresearch.lab.journal import Position
+from autoresearch.lab.state import State
 from autoresearch.records import Json
 from autoresearch.system.files import locked
 
@@ -30,9 +33,11 @@ class Lab:
 
     def __init__(self, folder: Folder, light: bool = False) -> None:
         folder.require_lab()
-        self.folder, self.light = folder, light
-        self.state, self.at = state.State(), Position()
-        self.mutex = threading.RLock()  # held by whoever reads the fold while workers run
+        self.folder = folder
+        self.light = light
+        self.state = State()
+        self.at = Position()
+        self.mutex = threading.RLock()  # held by whoever reads the state while workers run
         self._depth = 0
         parts = self._restore()
         if not light:
@@ -44,31 +49,34 @@ class Lab:
     def create(cls, folder: Folder, lab_id: str) -> Lab:
         folder.journal.touch(exist_ok=False)
         lab = cls(folder)
-        lab.append("lab", id=lab_id)
+        lab.record(LabCreated(lab_id))
         return lab
 
     def _restore(self) -> list[Json]:
-        """The snapshot's other parts, if it fits the journal."""
-        path, cached = self.folder.journal, snapshot.load(self.folder.path, 1 if self.light else 3)
-        if cached is None:
+        """Take the state from the snapshot, if that fits the journal. Returns the snapshot's other parts."""
+        path = self.folder.journal
+        cached = snapshot.load(self.folder.path, part_count=1 if self.light else 3)
+        if cached is None or not journal.ends_at(path, cached.at):
             return []
-        at, digest, parts = cached
-        if not journal.ends_at(path, at) or not (self.light or journal.digest(path, at.offset) == digest):
+        if not self.light and journal.digest(path, cached.at.offset) != cached.journal_digest:
             return []
-        self.at, self.state = at, state.load(parts[0])
-        return parts[1:]
+        self.at = cached.at
+        self.state = snapshot.load_state(cached.parts[0])
+        return cached.parts[1:]
 
     def _load_learning(self, parts: list[Json]) -> None:
         from autoresearch.memory.store import Memory  # slow to import, and `status` has no use for them
         from autoresearch.search.state import Search
 
-        self.memory, self.search = (Memory.load(parts[0]), Search.load(parts[1])) if parts else (Memory(), Search())
+        self.memory = Memory.load(parts[0]) if parts else Memory()
+        self.search = Search.load(parts[1]) if parts else Search()
 
-    def _fold(self, event: Json, at: Position) -> None:
-        self.state.apply(event, self.at.offset)
+    def _fold(self, line: Json, at: Position) -> None:
+        if event := parse(line):
+            self.state.apply(event, Stamp(line["seq"], line["t"], self.at.offset))
         if not self.light:
-            self.memory.apply(event)
-            self.search.apply(event)
+            self.memory.apply(line)
+            self.search.apply(line)
         self.at = at
 
     def sync(self) -> None:
@@ -92,8 +100,15 @@ class Lab:
             finally:
                 self._depth -= 1
 
+    def record(self, event: Event, by_person: bool = False) -> int:
+        """Journal one event and apply it to the state. Returns its number."""
+        fields = encode(event)
+        if by_person:
+            fields["by"] = "person"
+        return int(self.append(TYPES[type(event)], **fields)["seq"])
+
     def append(self, kind: str, /, **data: Any) -> Json:
-        """Journal one event and fold it. Events from a person's command carry `by="person"`."""
+        """Write one line of the journal, and return it as every later reader will see it."""
         with self.transaction():
             line, at = journal.encode(self.at, kind, data)
             self._write(line, durable=kind not in _CAN_WAIT or "by" in data)
@@ -108,19 +123,23 @@ class Lab:
         """Every event from the first, with the chain verified."""
         return (event for event, _ in journal.read(self.folder.journal))
 
-    def keep_event(self, experiment: str) -> Json:
-        """The `result` event of a keep, which has its score and certificate."""
+    def result_of(self, keep: str) -> Result:
+        """The event of a keep, which has its score and certificate."""
+        return decode(Result, self.keep_event(keep))
+
+    def keep_event(self, keep: str) -> Json:
         with self.folder.journal.open("rb") as file:
-            file.seek(self.state.certificates[experiment])
-            event: Json = json.loads(file.readline())
-            return event
+            file.seek(self.state.certificates[keep])
+            line: Json = json.loads(file.readline())
+            return line
 
     def save_snapshot(self, only_if_stale: bool = False) -> None:
         with self.mutex:
-            behind = self.at.seq - self._saved
-            if self.light or behind <= (max(500, self.at.seq // 100) if only_if_stale else 0):
+            unsaved_events = self.at.seq - self._saved
+            tolerated = max(500, self.at.seq // 100) if only_if_stale else 0
+            if self.light or unsaved_events <= tolerated:
                 return
             digest = journal.digest(self.folder.journal, self.at.offset)
-            parts = [state.dump(self.state), self.memory.dump(), self.search.dump()]
-            snapshot.save(self.folder.path, self.at, digest, parts)
+            parts = [snapshot.dump_state(self.state), self.memory.dump(), self.search.dump()]
+            snapshot.save(self.folder.path, snapshot.Snapshot(self.at, digest, parts))
             self._saved = self.at.seq

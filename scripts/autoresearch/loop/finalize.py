@@ -7,14 +7,15 @@ import statistics
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from autoresearch.codec import encode
 from autoresearch.errors import LabError, Unreadable, UsageError
-from autoresearch.gate import compare, holdout
+from autoresearch.gate import holdout
 from autoresearch.gate.bench import Bench
 from autoresearch.gate.evaluator import Evaluator
 from autoresearch.lab import branches, pins
 from autoresearch.lab.state import State
 from autoresearch.lab.store import Lab
-from autoresearch.records import KEPT, Experiment, Json, Score
+from autoresearch.records import KEPT, Experiment, Interval, Json, Score
 from autoresearch.rules import noise, verdict
 from autoresearch.system.files import write_atomic
 from autoresearch.views import pull_request
@@ -34,31 +35,33 @@ class Version:
 
 def _all_keeps(state: State) -> list[Experiment]:
     """Oldest first, also from before a baseline that only a change of judge called for."""
-    found, at = [], state.experiments[state.line.tip_id]
-    while at.status in KEPT or (at.parent and state.experiments[at.parent].commit == at.commit):
-        found += [at] if at.status in KEPT else []
-        at = state.experiments[at.parent]
+    found = []
+    for row in state.ancestors(state.current.tip_id):
+        if row.status in KEPT:
+            found.append(row)
+        elif not row.parent or state.experiments[row.parent].commit != row.commit:
+            break
     return found[::-1]
 
 
 class Finalizer:
-    def __init__(self, lab: Lab, judge: Evaluator, say: Callable[[str], None]) -> None:
-        self.lab, self.clone, self.config, self.say = lab, judge.clone, judge.config, say
-        self.bench, self.goal, self.keeps = Bench(judge), lab.state.baseline.goal, _all_keeps(lab.state)
+    def __init__(self, lab: Lab, evaluator: Evaluator, say: Callable[[str], None]) -> None:
+        self.lab, self.clone, self.config, self.say = lab, evaluator.clone, evaluator.config, say
+        self.bench, self.goal, self.keeps = Bench(evaluator), lab.state.baseline.goal, _all_keeps(lab.state)
         self.bench.use(lab.state.baseline)
         if not self.keeps:
             raise LabError("nothing was kept since the baseline, so there is nothing to finalize")
-        if changed := pins.differing(lab.state.baseline.pins, judge.pins.judge):
+        if changed := pins.differing(lab.state.baseline.pins, evaluator.pins.scoring):
             fix = "take the new baseline with `autoresearch run --max-iterations 0`"
         else:
             changed = [lab.state.branch] * (
-                branches.tip(lab.folder.git, lab.state.branch) not in ("", lab.state.line.tip)
+                branches.tip(lab.folder.git, lab.state.branch) not in ("", lab.state.current.tip)
             )
             fix = "it is yours to merge as it is, or `autoresearch fork` its last keep"
         if changed:
             raise LabError(f"{verdict.names(changed)} changed since the last run; {fix}")
         self.start = self.keeps[0].base
-        self.pairs = min(FINAL_PAIRS, compare.cap(self.bench))
+        self.pairs = min(FINAL_PAIRS, self.bench.pair_cap)
 
     def run(self, name: str | None) -> None:
         git = self.lab.folder.git
@@ -86,7 +89,7 @@ class Finalizer:
             "finalize",
             branch=name,
             commit=final.commit,
-            source=self.lab.state.line.tip,
+            source=self.lab.state.current.tip,
             kept=kept,
             dropped=dropped,
             **gain,
@@ -101,10 +104,10 @@ class Finalizer:
     def _announce(self) -> None:
         keeps, seconds = len(self.keeps), self.lab.state.baseline.seconds
         tried = keeps if keeps > 1 else 0
-        evals = 2 + tried + (tried * (2 * compare.cap(self.bench) + 2) + 2 * self.pairs + 2 if self.goal.noisy else 0)
+        evals = 2 + tried + (tried * (2 * self.bench.pair_cap + 2) + 2 * self.pairs + 2 if self.goal.noisy else 0)
         also = ", and the holdout" if self.config.holdout_cmd else ""
         self.say(f"Finalizing {count(keeps, 'keep')} takes at most {evals} evals of about {seconds:.1f} s each{also}.")
-        self.say(f"{self.lab.state.branch} {self._merges(self.lab.state.line.tip)}.")
+        self.say(f"{self.lab.state.branch} {self._merges(self.lab.state.current.tip)}.")
 
     def _merges(self, commit: str) -> str:
         git = self.lab.folder.git
@@ -151,7 +154,7 @@ class Finalizer:
         if not self.goal.noisy:
             return verdict.clears(self.goal.gain(without.score.value, with_it.score.value), 0.0, with_it.score.value)
         swapped = ((new.value, old.value) for old, new in self.bench.pairs(with_it.commit))
-        return compare.sequential(swapped, self.goal, compare.cap(self.bench), 0.0).verdict != "not_better"
+        return noise.decide_when_known(swapped, self.goal, self.bench.pair_cap, 0.0).verdict != "not_better"
 
     def _objection(self, first: Version, version: Version, prepared: bool = True) -> str:
         """`prepared`: the version is what the bench measured last."""
@@ -167,15 +170,15 @@ class Finalizer:
         """One comparison of the two ends: gains multiplied along the way carry every lucky reading."""
         before, after = first.score.value, final.score.value
         gain = self.goal.gain(before, after)
-        interval: Json = {"gain": gain, "low": gain, "high": gain}
+        interval = Interval(gain, gain, gain)
         if self.goal.noisy:
             self.bench.gate(final.commit)
             pairs = [(old.value, new.value) for old, new in itertools.islice(self.bench.pairs(self.start), self.pairs)]
             before, after = (statistics.median(side) for side in zip(*pairs))
-            interval = {**dict(zip(("gain", "low", "high"), noise.estimate(pairs, self.goal))), "pairs": len(pairs)}
+            interval = noise.estimate(pairs, self.goal)
         elif "goal" in first.score.cases:
             interval = verdict.case_interval("goal", first.score, final.score, self.goal.minimize)
         fixed = verdict.fixed_tests(first.score, final.score)
-        if interval["gain"] <= 0 and not fixed:
+        if interval.gain <= 0 and not fixed:
             raise LabError(f"measured afresh there is no gain ({before:.6g} to {after:.6g}), so no branch was written")
-        return {"before": before, "after": after, "interval": interval, "fixed": fixed}
+        return {"before": before, "after": after, "interval": encode(interval), "fixed": fixed}

@@ -10,10 +10,6 @@ from autoresearch.memory.record import LAYERS, MAX_GIST, RELATIONS
 from autoresearch.records import Json
 from autoresearch.rules.secrets import mask
 
-MAX_ITEMS = 5
-MAX_CITED = 40
-MAX_KEYWORDS = 200  # characters
-MAX_PROPOSAL = 4000
 OPERATIONS = ("remember", "promote", "demote", "lock", "expire", "forget", "link", "split", "rethink")
 
 _TEXT: Json = {"type": "string"}
@@ -92,83 +88,3 @@ def inert(text: str) -> str:
 
 def fence(text: str) -> str:
     return "<data>\n" + inert(visible(text)).strip("\n") + "\n</data>"
-
-
-def clean_reply(role: str, reply: Json) -> Json:
-    """The reply in its role's shape, whatever arrived."""
-    return {"builder": _builder, "researcher": _researcher, "critic": _critic}[role](reply)
-
-
-def _items(value: Any, limit: int = MAX_ITEMS) -> list[Any]:
-    return value[:limit] if isinstance(value, list) else []
-
-
-def _objects(value: Any, bare: str, limit: int = MAX_ITEMS) -> list[Json]:
-    """A bare string stands for an object with that one field."""
-    return [item if isinstance(item, dict) else {bare: item} for item in _items(value, limit)]
-
-
-def _claims(value: Any) -> list[str]:
-    return [text for text in map(claim, _items(value)) if text]
-
-
-def _kind(value: Any) -> str:
-    kind = line(value).lower()
-    return kind if kind in LAYERS else "hypothesis"
-
-
-def _keywords(value: Any) -> str:
-    return line(" ".join(map(line, _items(value, 50))) or value, MAX_KEYWORDS)
-
-
-def _builder(reply: Json) -> Json:
-    lessons = [
-        {"kind": _kind(item.get("kind")), "text": claim(item.get("text"))}
-        for item in _objects(reply.get("lessons"), "text")
-    ]
-    cited = (line(item, 12).lower() for item in _items(reply.get("cited"), MAX_CITED))
-    proposal = reply.get("proposal")
-    return {
-        "description": line(reply.get("description")),
-        "keywords": _keywords(reply.get("keywords")),
-        "prediction": line(reply.get("prediction")),
-        "lessons": [lesson for lesson in lessons if lesson["text"]],
-        "parked": _claims(reply.get("parked")),
-        "cited": [name for name in dict.fromkeys(cited) if name],
-        "gave_up": reply.get("gave_up") is True,
-        "proposal": visible(proposal).strip()[:MAX_PROPOSAL] if isinstance(proposal, str) else "",
-        "memory": [_request(item) for item in _objects(reply.get("memory"), "op") if item.get("op") in OPERATIONS],
-    }
-
-
-def _request(item: Json) -> Json:
-    fields: Json = {name: line(item.get(name), 12).lower() for name in ("op", "id", "kind", "relation", "target")}
-    fields.update(text=claim(item.get("text")), parts=_claims(item.get("parts")))
-    return {name: value for name, value in fields.items() if value}
-
-
-def _researcher(reply: Json) -> Json:
-    ideas = [
-        {"description": claim(item.get("description")), "rationale": claim(item.get("rationale"))}
-        for item in _objects(reply.get("ideas"), "description", 2 * MAX_ITEMS)
-    ]
-    return {"ideas": [idea for idea in ideas if idea["description"]]}
-
-
-def _critic(reply: Json) -> Json:
-    """One malformed attempt voids them all: dropping it alone might drop the objection."""
-    given = reply.get("attempts")
-    if not isinstance(given, list) or not all(
-        isinstance(at, dict) and type(at.get("succeeded")) is bool for at in given
-    ):
-        return {"attempts": []}
-    attempts = [
-        {
-            "claim": line(item.get("claim")),
-            "file": line(item.get("file")),
-            "line": item["line"] if type(item.get("line")) is int else 0,
-            "succeeded": item["succeeded"],
-        }
-        for item in sorted(given, key=lambda item: not item["succeeded"])[: 4 * MAX_ITEMS]
-    ]
-    return {"attempts": attempts}

@@ -3,15 +3,27 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from autoresearch.records import Json
+from autoresearch.records import Charge, Spend
 
-WINDOWS = {"day": 86400, "week": 7 * 86400}
-# Without it, one killed call would count as the whole of a large budget.
-DEFAULT_CALL = {"usd": 5.0, "tokens": 5_000_000}
-TOO_LITTLE = {"usd": 0.01, "tokens": 1}
+WINDOW_SECONDS = {"day": 86400, "week": 7 * 86400}
+
+
+@dataclass(frozen=True)
+class Unit:
+    """Money or tokens. A cap's key in the config is WINDOW_UNIT, such as `day_usd`."""
+
+    name: str
+    amount: Callable[[Spend], float]
+    format: str
+    too_little: float  # to start a call with
+    default_call: float  # without this cap, one killed call would count as the whole of a large budget
+
+
+USD = Unit("usd", lambda spend: spend.usd, format="${:g}", too_little=0.01, default_call=5.0)
+TOKENS = Unit("tokens", lambda spend: spend.tokens, format="{:,.0f} tokens", too_little=1, default_call=5_000_000)
 
 
 @dataclass(frozen=True)
@@ -29,31 +41,60 @@ class Spent:
     until: float | None  # None for the run's own budget, which never comes back
 
 
-def allow(caps: Mapping[str, float], run: Json, calls: Sequence[Json], now: float, sharers: int) -> Grant | Spent:
+@dataclass(frozen=True)
+class _Room:
+    """What is left under one cap."""
+
+    unit: Unit
+    window: str
+    cap: float
+    left: float
+    charges: Sequence[Charge]  # those inside the window; the run's own budget has none
+
+
+def allow(caps: Mapping[str, float], run: Spend, charges: Sequence[Charge], now: float, sharers: int) -> Grant | Spent:
     """`sharers` is the number of workers that have no call in flight, this one included."""
-    amounts, tight = {}, False
-    for unit, least in TOO_LITTLE.items():
-        left = math.inf
-        for window in ("run", *WINDOWS):
-            cap = caps[f"{window}_{unit}"]
-            if not cap:
-                continue
-            recent = [] if window == "run" else [call for call in calls if call["t"] > now - WINDOWS[window]]
-            rest = round(cap - (run[unit] if window == "run" else sum(call[unit] for call in recent)), 8)
-            if rest < min(least, cap):
-                shown = f"${cap:g}" if unit == "usd" else f"{cap:,.0f} tokens"
-                until = None if window == "run" else _frees_at(recent, unit, cap / 10 - rest) + WINDOWS[window]
-                return Spent(f"the {window}'s budget of {shown} is spent", until)
-            left, tight = min(left, rest), tight or rest < cap / 5
-        per_call = caps[f"call_{unit}"]
-        amounts[unit] = per_call if left == math.inf else min(per_call or DEFAULT_CALL[unit], left / sharers)
-    return Grant(round(amounts["usd"], 6), math.ceil(amounts["tokens"]), tight)
+    usd_rooms = _rooms(USD, caps, run, charges, now)
+    token_rooms = _rooms(TOKENS, caps, run, charges, now)
+    rooms = [*usd_rooms, *token_rooms]
+    for room in rooms:
+        if room.left < min(room.unit.too_little, room.cap):
+            cap = room.unit.format.format(room.cap)
+            return Spent(f"the {room.window}'s budget of {cap} is spent", _reopens_at(room))
+    return Grant(
+        usd=round(_share(USD, caps, usd_rooms, sharers), 6),
+        tokens=math.ceil(_share(TOKENS, caps, token_rooms, sharers)),
+        tight=any(room.left < room.cap / 5 for room in rooms),
+    )
 
 
-def _frees_at(recent: Sequence[Json], unit: str, needed: float) -> float:
-    """The time of the call whose leaving the window frees that much."""
-    for call in recent:
-        needed -= call[unit]
+def _rooms(unit: Unit, caps: Mapping[str, float], run: Spend, charges: Sequence[Charge], now: float) -> list[_Room]:
+    rooms = []
+    if cap := caps[f"run_{unit.name}"]:
+        rooms.append(_Room(unit, "run", cap, left=round(cap - unit.amount(run), 8), charges=()))
+    for window, seconds in WINDOW_SECONDS.items():
+        if cap := caps[f"{window}_{unit.name}"]:
+            inside = [charge for charge in charges if charge.time > now - seconds]
+            used = sum(unit.amount(charge.spend) for charge in inside)
+            rooms.append(_Room(unit, window, cap, left=round(cap - used, 8), charges=inside))
+    return rooms
+
+
+def _share(unit: Unit, caps: Mapping[str, float], rooms: Sequence[_Room], sharers: int) -> float:
+    per_call = caps[f"call_{unit.name}"]
+    if not rooms:
+        return per_call
+    left = min(room.left for room in rooms)
+    return min(per_call or unit.default_call, left / sharers)
+
+
+def _reopens_at(room: _Room) -> float | None:
+    """When enough old calls have left the window to free a tenth of its cap."""
+    if room.window == "run":
+        return None
+    needed = room.cap / 10 - room.left
+    for charge in room.charges:
+        needed -= room.unit.amount(charge.spend)
         if needed <= 0:
-            return float(call["t"])
-    return float(recent[-1]["t"])
+            break
+    return charge.time + WINDOW_SECONDS[room.window]

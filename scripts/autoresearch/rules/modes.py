@@ -3,23 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from typing import get_args
 
-from autoresearch.records import Experiment, Json
+from autoresearch.records import Experiment, Mode, Restriction
 
-MODES = ("normal", "low_risk", "emergency", "pause")  # from the loosest to the tightest
-NORMAL: Json = {"mode": "normal", "why": "", "lift": "", "until": None}
+MODES: tuple[Mode, ...] = get_args(Mode)
 WINDOW = 10
 MAX_MEMORY = 0.90
 MIN_DISK = 200 << 20
+UNTIL_TRUSTED = f"{WINDOW} clean experiments, or `autoresearch mode normal`"
 
 
-def current(causes: Mapping[str, Json]) -> Json:
-    """The tightest entry in force: mode, why, lift, until."""
-    return max([NORMAL, *causes.values()], key=lambda entry: MODES.index(entry["mode"]))
+def current(by_cause: Mapping[str, Restriction]) -> Restriction:
+    """The tightest restriction in force."""
+    return max([Restriction(), *by_cause.values()], key=lambda restriction: MODES.index(restriction.mode))
 
 
-def holds(causes: Mapping[str, Json], *modes: str) -> bool:
-    return any(entry["mode"] in modes for entry in causes.values())
+def holds(by_cause: Mapping[str, Restriction], *modes: Mode) -> bool:
+    return any(restriction.mode in modes for restriction in by_cause.values())
 
 
 def tampering(recent: Sequence[Experiment]) -> str:
@@ -44,4 +45,6 @@ def shortage(memory_used: float, disk_free: int) -> str:
     """Why the machine calls for `emergency`, or ""."""
     if memory_used > MAX_MEMORY:
         return f"memory is over {MAX_MEMORY:.0%} full"
-    return f"the disk has under {MIN_DISK >> 20} MB free" if disk_free < MIN_DISK else ""
+    if disk_free < MIN_DISK:
+        return f"the disk has under {MIN_DISK >> 20} MB free"
+    return ""

@@ -9,65 +9,89 @@ from __future__ import annotations
 import math
 import statistics
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import combinations
+from typing import Literal
 
-from autoresearch.records import Goal
+from autoresearch.records import Goal, Interval
+from autoresearch.rules.student import HALF_WITHIN, critical, deviation, mean
 
 Pairs = Sequence[tuple[float, float]]  # (incumbent, candidate)
+Outcome = Literal["more", "better", "not_better", "inconclusive"]
 
 DEFAULT_PAIRS = 36
 FEWEST_PAIRS = 2  # one pair says nothing of the noise
-HALF_WITHIN = 0.675  # half of all normal values lie within this many deviations
 
 # tests/bench/noise.py measures what these yield; run it after changing any.
 KEEP_RISK = 0.004  # about the chance that a no-op passes at some look
-CLIP, CLIP_FROM = 1.5, 8  # from this many pairs on, no difference counts for more than CLIP typical ones
+CLIP = 1.5  # no difference counts for more than this many typical ones
+CLIP_FROM = 8  # pairs
 SOUGHT = 1.2  # the gain worth waiting for, in deviations of a difference; a cap above the default lowers it
 STRAY = 0.07  # the likelihood of a difference that fits neither that gain nor none, against a perfect fit
 GIVE_UP = -1.38  # log odds of that gain against none
-CLEAR_LOSS, LIKELY_LOSS = -2.3, -1.6  # standard errors
+CLEAR_LOSS = -2.3  # standard errors
+LIKELY_LOSS = -1.6
 
 
 @dataclass(frozen=True)
 class Decision:
     """Figures are in the scalar's units, and positive is better."""
 
-    verdict: str  # "more", "better", "not_better" or "inconclusive"
+    verdict: Outcome
     gain: float
     low: float  # the bound that has to clear `min_gain`: stricter than 95%, since it is looked at after every pair
     high: float
     detectable: float  # about the smallest gain that would be kept four times in five, at this noise and cap
+    pairs: int
+
+    @property
+    def interval(self) -> Interval:
+        return Interval(self.gain, self.low, self.high, pairs=self.pairs)
 
 
 def decide(pairs: Pairs, goal: Goal, cap: int, min_gain: float) -> Decision:
     """The verdict after the latest pair. Never "more" once `cap` pairs are in."""
-    count, cap = len(pairs), max(cap, len(pairs), 1)
+    count = len(pairs)
+    cap = max(cap, count, 1)
     margins = [goal.gain(*pair) - min_gain for pair in pairs]
     tamed = _clipped(margins) if count >= CLIP_FROM else margins
-    gain = min_gain + _mean(tamed)
-    floor = _rounding(pairs, goal)
-    scatter = max(_deviation(tamed) if count > 1 else math.sqrt(2) * goal.noise, floor)
+    gain = min_gain + mean(tamed)
+    floor = rounding(pairs, goal)
+    scatter = max(deviation(tamed) if count > 1 else math.sqrt(2) * goal.noise, floor)
     scale = _scale(pairs, margins, goal)
     # Early looks get less of the risk: they are nearly independent of each other, so theirs adds up fastest.
     last_risk = KEEP_RISK / math.sqrt(cap)
-    reach = _critical(last_risk * count / cap, count - 1) * scatter / math.sqrt(count)
+    reach = critical(last_risk * count / cap, count - 1) * scatter / math.sqrt(count)
     sought = SOUGHT * min(1.0, math.sqrt(DEFAULT_PAIRS / cap))
+    verdict: Outcome
     if count < FEWEST_PAIRS:
         verdict = "more"
     elif gain - reach > min_gain:
         verdict = "better"
     elif not any(margins):
         verdict = "not_better" if count > 2 else "more"
+    elif scale is None:
+        verdict = "more"
     else:
-        verdict = "more" if scale is None else _prospects(margins, scatter, max(scale, floor), sought)
+        verdict = _prospects(margins, scatter, max(scale, floor), sought)
     if verdict == "more" and count == cap:
         verdict = "inconclusive"
-    needed = max(0.9 * sought, 1.2 * _critical(last_risk, cap - 1) / math.sqrt(cap))
+    needed = max(0.9 * sought, 1.2 * critical(last_risk, cap - 1) / math.sqrt(cap))
     typical = statistics.median([scatter, scale or scatter, math.sqrt(2) * goal.noise])  # each alone is rough
-    return Decision(verdict, gain, gain - reach, gain + reach, min_gain + needed * typical)
+    detectable = min_gain + needed * typical
+    return Decision(verdict, gain, low=gain - reach, high=gain + reach, detectable=detectable, pairs=count)
+
+
+def decide_when_known(pairs: Iterable[tuple[float, float]], goal: Goal, cap: int, min_gain: float) -> Decision:
+    """Draw pairs until there is a verdict."""
+    seen = []
+    for pair in pairs:
+        seen.append(pair)
+        decision = decide(seen, goal, cap, min_gain)
+        if decision.verdict != "more":
+            break
+    return decision
 
 
 def pair_cap(seconds_per_reading: float, max_pairs: int, max_seconds: float) -> int:
@@ -82,17 +106,17 @@ def spread(readings: Sequence[float]) -> float:
     return statistics.median(distances or [0.0]) / HALF_WITHIN / math.sqrt(2)
 
 
-def estimate(pairs: Pairs, goal: Goal) -> tuple[float, float, float]:
+def estimate(pairs: Pairs, goal: Goal) -> Interval:
     """The gain and its 95% interval, from a number of pairs that was fixed beforehand: a 20% trimmed mean."""
     gains = sorted(goal.gain(*pair) for pair in pairs)
     count = len(gains)
     cut = count // 5 if count > 5 else 0
     middle = gains[cut : count - cut]
     winsorised = [middle[0]] * cut + middle + [middle[-1]] * cut
-    scatter = _deviation(winsorised) if count > 1 else math.sqrt(2) * goal.noise
-    gain = _mean(middle)
-    reach = _critical(0.025, len(middle) - 1) * scatter * math.sqrt(count) / len(middle)
-    return gain, gain - reach, gain + reach
+    scatter = deviation(winsorised) if count > 1 else math.sqrt(2) * goal.noise
+    gain = mean(middle)
+    reach = critical(0.025, len(middle) - 1) * scatter * math.sqrt(count) / len(middle)
+    return Interval(gain, gain - reach, gain + reach, pairs=count)
 
 
 def drifted(goal: Goal, old: float, new: float) -> bool:
@@ -106,7 +130,7 @@ def _clipped(margins: list[float]) -> list[float]:
     return [max(-limit, min(limit, margin)) for margin in margins]
 
 
-def _rounding(pairs: Pairs, goal: Goal) -> float:
+def rounding(pairs: Pairs, goal: Goal) -> float:
     """The scatter that a coarse timer hides: winning by one tick a few times running is not certainty."""
     readings = sorted(value for pair in pairs for value in pair)
     gains = sorted(goal.gain(*pair) for pair in pairs)
@@ -133,15 +157,17 @@ def _steps(values: Sequence[float]) -> list[float]:
     return [abs(b - a) for lag in (1, 2, 3) for a, b in zip(values, values[lag:])]
 
 
-def _prospects(margins: list[float], scatter: float, scale: float, sought: float) -> str:
+def _prospects(margins: list[float], scatter: float, scale: float, sought: float) -> Outcome:
     """The verdict on a candidate that has not won yet. Giving up is Wald's test, with room for outliers."""
-    count, total = len(margins), math.fsum(margins)
-    standing = total / scale / math.sqrt(count)
+    count = len(margins)
+    total = math.fsum(margins)
+    standard_errors = total / scale / math.sqrt(count)
     # One outlier can sink a sum, so a loser must lose most of its pairs as well.
     if sum(margin > 0 for margin in margins) < count / 3:
-        if standing < CLEAR_LOSS or total < -_critical(0.025, count - 1) * scatter * math.sqrt(count):
+        loses_by_t_test = total < -critical(0.025, count - 1) * scatter * math.sqrt(count)
+        if standard_errors < CLEAR_LOSS or loses_by_t_test:
             return "not_better"
-        if standing < LIKELY_LOSS and count < 4:
+        if standard_errors < LIKELY_LOSS and count < 4:
             return "more"
     odds = sum(_fit(margin / scale - sought) - _fit(margin / scale) for margin in margins)
     return "inconclusive" if odds < GIVE_UP else "more"
@@ -149,33 +175,3 @@ def _prospects(margins: list[float], scatter: float, scale: float, sought: float
 
 def _fit(deviations: float) -> float:
     return math.log(math.exp(-deviations * deviations / 2) + STRAY)
-
-
-def _mean(values: Sequence[float]) -> float:
-    return math.fsum(values) / len(values)
-
-
-def _deviation(values: Sequence[float]) -> float:
-    mean = _mean(values)
-    return math.hypot(*(value - mean for value in values)) / math.sqrt(len(values) - 1)
-
-
-@lru_cache(maxsize=4096)
-def _critical(risk: float, freedom: int) -> float:
-    """The value that Student's t exceeds with chance `risk`."""
-    freedom = max(1, min(freedom, 200))
-    low, high = 0.0, math.pi / 2
-    for _ in range(40):
-        angle = (low + high) / 2
-        low, high = (angle, high) if _within(angle, freedom) < 1 - 2 * risk else (low, angle)
-    return math.sqrt(freedom) * math.tan(high)
-
-
-def _within(angle: float, freedom: int) -> float:
-    """The chance that |t| is under root(freedom) * tan(angle): the finite series for whole degrees of freedom."""
-    odd = freedom % 2
-    term, total = math.cos(angle) if odd else 1.0, 0.0
-    for power in range(odd, freedom - 1, 2):
-        total += term
-        term *= math.cos(angle) ** 2 * (power + 1) / (power + 2)
-    return (angle + math.sin(angle) * total) * 2 / math.pi if odd else math.sin(angle) * total

@@ -1,75 +1,96 @@
-"""The keep table: which guards veto, and what counts as a gain."""
+"""The parts of the keep decision: which guards veto, and what counts as a gain. `keep.py` puts them together."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Sequence
 
-from autoresearch.records import Finding, Goal, Json, Score
+from autoresearch.records import Finding, Goal, Interval, Score, SecondaryMetric
 from autoresearch.rules import cases
+from autoresearch.rules.goals import GoalKind
 
 EPSILON = 1e-9
-_BEST_POSSIBLE = {"lint": 0.0, "types": 0.0, "coverage": 100.0}
-_TIMING = re.compile(r"time|latency|duration|elapsed|speed|throughput|(^|[\W_])([mnuµ]?s|secs?|seconds?)$", re.I)
+SUSPICIOUS_SPEEDUP = 20
+
+_TIMING_NAME = re.compile(
+    r"""
+    time | latency | duration | elapsed | speed | throughput   # parse_time
+    | (^|[\W_]) ([mnuµ]?s | secs? | seconds?) $                # parse_ms
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+_MEMORY_OR_RATE_NAME = re.compile(r"rss|mem|[fqr]ps|ops", re.IGNORECASE)  # peak_rss, qps
+_PREDICTS_NO_GAIN = re.compile(r"\W*(same|worse|no )", re.IGNORECASE)  # "no change expected"
 
 
 def names(items: Sequence[str]) -> str:
-    return ", ".join(items[:3]) + (f" and {len(items) - 3} more" if len(items) > 3 else "")
+    """The first three, and how many more there are."""
+    shown = ", ".join(items[:3])
+    return f"{shown} and {len(items) - 3} more" if len(items) > 3 else shown
 
 
 def fixed_tests(before: Score, after: Score) -> list[str]:
     return sorted(set(before.failing) - set(after.failing))
 
 
-def gate_veto(before: Score, after: Score) -> Finding | None:
+def lost_tests(before: Score, after: Score) -> list[str]:
     lost = sorted(set(after.failing) - set(before.failing))
-    if any(name.startswith(("(loads) ", "(the ")) for name in fixed_tests(before, after)):
-        lost = [name for name in lost if not name.startswith("(revealed) ")]  # they could not even run before
-    broken = sorted(set(after.added_failing) - set(before.added_failing))
-    fell = [name for name, passed in before.passing.items() if passed and not after.passing.get(name)]
-    for what, which in (("lost test", lost), ("added test fails", broken), ("gate went from PASS to FAIL", fell)):
-        if which:
-            return Finding("discard", "guard", f"{what}: {names(which)}")
+    loads_more = any(name.startswith(("(loads) ", "(the ")) for name in fixed_tests(before, after))
+    if loads_more:  # the tests that this reveals could not even run before
+        return [name for name in lost if not name.startswith("(revealed) ")]
+    return lost
+
+
+def gate_veto(before: Score, after: Score) -> Finding | None:
+    if lost := lost_tests(before, after):
+        return Finding("discard", "guard", f"lost test: {names(lost)}")
+    if broken := sorted(set(after.added_failing) - set(before.added_failing)):
+        return Finding("discard", "guard", f"added test fails: {names(broken)}")
+    if fell := [name for name, passed in before.passing.items() if passed and not after.passing.get(name)]:
+        return Finding("discard", "guard", f"gate went from PASS to FAIL: {names(fell)}")
     return None
 
 
 def tier_veto(start: Score, after: Score, threshold: float) -> Finding | None:
     """Under a goal metric the tiers are guards. Measured from the start, so that they cannot erode in small steps."""
-    if start.composite - after.composite > threshold + EPSILON:
-        worse = [name for name, value in after.gates.items() if value < start.gates[name]]
-        reason = f"the tiers fell from {start.composite:.4f} to {after.composite:.4f}: {names(worse)}"
-        return Finding("discard", "guard", reason.rstrip(": "))
-    return None
+    if start.composite - after.composite <= threshold + EPSILON:
+        return None
+    reason = f"the tiers fell from {start.composite:.4f} to {after.composite:.4f}"
+    if worse := [name for name, value in after.gates.items() if value < start.gates[name]]:
+        reason += f": {names(worse)}"
+    return Finding("discard", "guard", reason)
 
 
-def _loss(metric: Json, before: Score, after: Score) -> float:
-    goal = Goal(minimize=metric["direction"] == "minimize")
-    return -goal.gain(before.metrics[metric["name"]], after.metrics[metric["name"]])
+def _loss(metric: SecondaryMetric, before: Score, after: Score) -> float:
+    rise = after.metrics[metric.name] - before.metrics[metric.name]
+    return rise if metric.direction == "minimize" else -rise
 
 
-def secondary_veto(watched: Sequence[Json], start: Score, after: Score) -> Finding | None:
+def secondary_veto(watched: Sequence[SecondaryMetric], start: Score, after: Score) -> Finding | None:
     for metric in watched:
-        name, tolerance = metric["name"], metric["tolerance"]
-        if name not in after.metrics:
-            return Finding("discard", "guard", f"the secondary metric {name} is no longer printed")
-        if tolerance is not None and _loss(metric, start, after) > tolerance * abs(start.metrics[name]) + EPSILON:
-            moved = f"{start.metrics[name]:g} at the start to {after.metrics[name]:g}"
-            return Finding("discard", "guard", f"{name} went from {moved}, past its tolerance of {tolerance * 100:g}%")
+        if metric.name not in after.metrics:
+            return Finding("discard", "guard", f"the secondary metric {metric.name} is no longer printed")
+        if metric.tolerance is None:
+            continue
+        at_start = start.metrics[metric.name]
+        if _loss(metric, start, after) > metric.tolerance * abs(at_start) + EPSILON:
+            moved = f"{metric.name} went from {at_start:g} at the start to {after.metrics[metric.name]:g}"
+            return Finding("discard", "guard", f"{moved}, past its tolerance of {metric.tolerance * 100:g}%")
     return None
 
 
-def secondary_losses(watched: Sequence[Json], before: Score, after: Score) -> list[str]:
-    known = [metric for metric in watched if metric["name"] in before.metrics]
-    return [metric["name"] for metric in known if _loss(metric, before, after) > EPSILON]
+def secondary_losses(watched: Sequence[SecondaryMetric], before: Score, after: Score) -> list[str]:
+    known = [metric for metric in watched if metric.name in before.metrics]
+    return [metric.name for metric in known if _loss(metric, before, after) > EPSILON]
 
 
 def earns_by_tests(before: Score, after: Score) -> bool:
-    no_gate_worse = all(after.gates[name] >= value - EPSILON for name, value in before.gates.items())
-    return bool(fixed_tests(before, after)) and no_gate_worse
+    no_gate_is_worse = all(after.gates[name] >= value - EPSILON for name, value in before.gates.items())
+    return bool(fixed_tests(before, after)) and no_gate_is_worse
 
 
 def clears(gain: float, bar: float, value: float) -> bool:
-    """Rounding error in the last digits is no gain, and no shortfall either."""
+    """Rounding error in the last digits of `value` is no gain, and no shortfall either."""
     slack = abs(value) * 1e-12
     return gain > slack and gain >= bar - slack - bar * EPSILON
 
@@ -80,41 +101,46 @@ def miss(gain: float, bar: float, prediction: str) -> Finding:
         return Finding("interesting", "near_miss", f"gained {gain:.4g}, short of the {bar:g} that a keep needs")
     if gain >= 0:
         return Finding("discard", "no_gain", "no gain")
-    if prediction.strip() and not re.match(r"\W*(same|worse|no )", prediction, re.I):
+    if prediction.strip() and not _PREDICTS_NO_GAIN.match(prediction):
         return Finding("interesting", "contradiction", f"worse by {-gain:.4g}, against its prediction")
     return Finding("discard", "no_gain", f"worse by {-gain:.4g}")
 
 
-def case_interval(name: str, before: Score, after: Score, minimize: bool) -> Json:
+def case_interval(name: str, before: Score, after: Score, minimize: bool) -> Interval:
     gain, low, high = cases.paired(before.cases[name], after.cases.get(name, []), minimize)
-    return {"gain": gain, "low": low, "high": high, "cases": len(before.cases[name])}
+    return Interval(gain, low, high, cases=len(before.cases[name]))
 
 
-def case_veto(interval: Json, bar: float) -> Finding | None:
-    if interval["low"] > 0 and interval["low"] >= bar:
+def case_veto(interval: Interval, bar: float) -> Finding | None:
+    if interval.low > 0 and interval.low >= bar:
         return None
-    bounds = f"{interval['low']:+.4g} to {interval['high']:+.4g}"
-    return Finding("inconclusive", "noise", f"over {interval['cases']} cases the gain is {bounds} (95%)")
+    bounds = f"{interval.low:+.4g} to {interval.high:+.4g}"
+    return Finding("inconclusive", "noise", f"over {interval.cases} cases the gain is {bounds} (95%)")
 
 
 def may_be_coarse(goal: Goal, value: float) -> bool:
     """Whether equal readings could be luck: a timing, a rate or memory by name, or any number like 0.05."""
-    rounded = goal.minimize and not value.is_integer() and float(f"{value:.3g}") == value
-    return rounded or bool(_TIMING.search(goal.name) or re.search(r"rss|mem|[fqr]ps|ops", goal.name, re.I))
+    looks_rounded = goal.minimize and not value.is_integer() and float(f"{value:.3g}") == value
+    return looks_rounded or bool(_TIMING_NAME.search(goal.name) or _MEMORY_OR_RATE_NAME.search(goal.name))
 
 
 def too_good(goal: Goal, before: float, after: float) -> Finding | None:
     """A timing that improves twentyfold has more often stopped doing the work than found a better way."""
-    slow, fast = (before, after) if goal.minimize else (after, before)
-    if (goal.noisy or _TIMING.search(goal.name)) and fast >= 0 and slow > 20 * fast:
-        return Finding("held", "review", "over 20 times better, with no holdout to confirm it", 3)
+    larger = before if goal.minimize else after
+    smaller = after if goal.minimize else before
+    could_be_a_timing = goal.noisy or _TIMING_NAME.search(goal.name)
+    if could_be_a_timing and smaller >= 0 and larger > SUSPICIOUS_SPEEDUP * smaller:
+        reason = f"over {SUSPICIOUS_SPEEDUP} times better, with no holdout to confirm it"
+        return Finding("held", "review", reason, level=3)
     return None
 
 
-def ceiling(kind: str, score: Score) -> str:
+def ceiling(kind: GoalKind, score: Score) -> str:
     """Why nothing is left to gain, or "". Docstrings alone are not worth a night's budget."""
-    if kind == "composite":
-        rest = [value for name, value in score.gates.items() if name != "docs"]
-        full = min(rest, default=1.0) >= 1 if score.gates else score.composite == 1
-        return "every test and check passes" if full and not score.failing else ""
-    return f"{kind} is at {score.value:g}" if score.value == _BEST_POSSIBLE.get(kind) else ""
+    if not kind.is_composite:
+        return f"{kind.name} is at {score.value:g}" if score.value == kind.best_possible else ""
+    if score.gates:
+        is_full = all(value >= 1 for name, value in score.gates.items() if name != "docs")
+    else:
+        is_full = score.composite == 1
+    return "every test and check passes" if is_full and not score.failing else ""

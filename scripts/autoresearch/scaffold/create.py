@@ -14,15 +14,14 @@ from string import Template
 
 from autoresearch import stacks
 from autoresearch.errors import UsageError
-from autoresearch.gate import baseline, selftest
+from autoresearch.gate import baseline, editable, selftest
 from autoresearch.gate.bench import Bench
 from autoresearch.gate.evaluator import Evaluator
 from autoresearch.lab import branches, config, lock
 from autoresearch.lab.clone import Clone
 from autoresearch.lab.config import Config
 from autoresearch.lab.folder import Folder
-from autoresearch.lab.state import Baseline
-from autoresearch.records import Json
+from autoresearch.records import Baseline, Json
 from autoresearch.rules import policy, verdict
 from autoresearch.scaffold import engine, evalgen
 from autoresearch.system import process
@@ -99,24 +98,26 @@ def create(folder: Folder, settings: Config, say: Say, record: Callable[[Clone, 
         write_atomic(folder.path / ".gitignore", "*\n")
         with lock.hold(folder.path), process.guarded(folder.cache(lab_id).name):
             clone = Clone(folder, lab_id)
-            rules = baseline.policy_for(clone, settings, commit)
+            rules = editable.policy_for(clone, settings, commit)
             if not policy.editable(rules):
                 raise UsageError("every file is frozen or out of scope; name the files to improve with --edit GLOB")
             _write_files(folder, settings)
             say(policy.describe(rules))
-            judge = Evaluator(clone, settings, "run")
-            bench = Bench(judge)
+            evaluator = Evaluator(clone, settings, "run")
+            bench = Bench(evaluator)
             selftest.check_tree(bench, commit)
             say("Measuring the baseline...")
             start, slowest = baseline.measure(bench, "exp0000", commit)
             if settings.experiment_timeout_s == FIRST_TIMEOUT:
-                judge.config = bench.config = replace(settings, experiment_timeout_s=max(60, math.ceil(slowest * 5)))
-            write_atomic(folder.config, config.dump(judge.config))
+                evaluator.config = bench.config = replace(
+                    settings, experiment_timeout_s=max(60, math.ceil(slowest * 5))
+                )
+            write_atomic(folder.config, config.dump(evaluator.config))
             for text in filter(None, [*selftest.observations(start), selftest.blindness(bench, start, rules)]):
                 say(f"Warning: {text}")
             record(clone, start)
             if why := verdict.ceiling(bench.kind, start.score):
-                say(selftest.no_headroom(judge, why, start))
+                say(selftest.no_headroom(evaluator, why, start))
             else:
                 say("Put your ideas in .lab/program.md, then `autoresearch run`.")
 
@@ -134,15 +135,5 @@ def _write_files(folder: Folder, settings: Config) -> None:
 
 
 def _goal(settings: Config) -> str:
-    if settings.metric_cmd:
-        return (
-            f"Improve {settings.metric_name or 'the number'}, as printed by `{settings.metric_cmd}`, and break nothing."
-        )
-    return {
-        "tests": "Make the failing tests and checks pass by mending the code.",
-        "coverage": "Raise coverage with tests that check real behaviour.",
-        "lint": "Remove the linter's findings by mending their causes.",
-        "types": "Remove the type checker's findings by mending their causes.",
-        "size": "Make the project smaller without changing what it does.",
-        "speed": "Make the code faster without changing what it does.",
-    }[settings.goal]
+    metric_name = settings.metric_name or "the number"
+    return settings.goal_kind.brief.format(metric_name=metric_name, metric_cmd=settings.metric_cmd)

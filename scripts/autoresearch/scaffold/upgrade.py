@@ -10,8 +10,8 @@ from autoresearch.errors import UsageError
 from autoresearch.lab import foreign, lock
 from autoresearch.lab.clone import Clone
 from autoresearch.lab.folder import Folder
-from autoresearch.lab.state import Baseline
 from autoresearch.lab.store import Lab
+from autoresearch.records import Baseline
 from autoresearch.scaffold import create, engine
 from autoresearch.views.files import Publisher
 

@@ -36,7 +36,7 @@ def genealogy(state: State) -> Graph:
     """Baselines, forks and tips, with the latest keeps and attempts. An edge says how many keeps it skips."""
     rows = model.own(state)
     shown = {row.id for row in rows if row.status == "baseline"}
-    shown.update(name for line in state.lines.values() for name in (line.origin, line.tip_id))
+    shown.update(name for line in state.branches.values() for name in (line.origin, line.tip_id))
     shown.update(row.id for row in [*[row for row in rows if row.status in KEPT][-_KEEPS:], *rows[-_ATTEMPTS:]])
     above: dict[str, tuple[str, int]] = {}  # the nearest shown ancestor, and the keeps between
     children: dict[str, list[Experiment]] = defaultdict(list)
@@ -56,7 +56,7 @@ def genealogy(state: State) -> Graph:
 def _walk(state: State, children: dict[str, list[Experiment]]) -> list[Node]:
     """Depth first. A branch's own keeps stay in one column, so a long study does not drift to the right."""
     tips: dict[str, list[str]] = defaultdict(list)
-    for line in state.lines.values():
+    for line in state.branches.values():
         tips[line.tip_id] += [f" [{line.name}]"] if line.name else []
     nodes, stack = [], [(row, 0) for row in reversed(children[""])]
     while stack:

@@ -21,7 +21,7 @@ def side_by_side(goal: Goal, scores: Sequence[Score]) -> list[tuple[str, list[fl
 def worst_slices(state: State) -> list[Json]:
     """The incumbent's: gate, label, count, mean, low, high."""
     found: list[Json] = []
-    for gate, results in state.line.score.cases.items():
+    for gate, results in state.current.score.cases.items():
         minimize = gate == "goal" and state.baseline.goal.minimize
         found += ({"gate": gate, **vars(one)} for one in cases.slices(results, minimize, most=3))
     return found

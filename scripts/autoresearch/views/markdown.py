@@ -78,10 +78,10 @@ def _parked(lab: Lab, limit: int | None = None) -> str:
 
 
 def _evaluation(state: State, live: Score | None = None) -> list[str]:
-    if not state.lines:
+    if not state.branches:
         return ["No baseline was measured."]
-    best = state.line.score
-    scores = {f"Baseline ({state.line.baseline})": state.baseline.score, f"Best ({state.line.tip_id})": best}
+    best = state.current.score
+    scores = {f"Baseline ({state.current.baseline})": state.baseline.score, f"Best ({state.current.tip_id})": best}
     if live:
         scores["Your checkout, now"] = live
     rows = evidence.side_by_side(state.baseline.goal, list(scores.values()))
@@ -116,7 +116,7 @@ def _branches(state: State) -> str:
             number(state.baselines[line.baseline].score.value),
             f"{number(line.score.value)} ({line.tip_id})",
         )
-        for name, line in state.lines.items()
+        for name, line in state.branches.items()
         if name
     )
     return _table(("Branch", "From", "Experiments", "Kept", "Baseline", "Best"), cells)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import shlex
 from collections import Counter
 
+from autoresearch.codec import encode
 from autoresearch.lab import lock
 from autoresearch.lab.state import State
 from autoresearch.lab.store import Lab
@@ -32,7 +33,7 @@ def baseline_of(state: State) -> dict[str, str]:
 
 def comparable(state: State) -> list[Experiment]:
     """The current baseline and all that descends from it. Another baseline had other code or another judge."""
-    wanted = state.line.baseline if state.lines else None
+    wanted = state.current.baseline if state.branches else None
     return [state.experiments[name] for name, root in baseline_of(state).items() if root == wanted]
 
 
@@ -70,10 +71,10 @@ def status(lab: Lab) -> Json:
     counts, mode = Counter(row.status for row in rows), modes.current(state.modes)
     summary = {
         **_activity(lab, pid),
-        "mode": mode["mode"],
-        "mode_why": mode["why"],
-        "mode_lift": mode["lift"],
-        "until": mode["until"],
+        "mode": mode.mode,
+        "mode_why": mode.why,
+        "mode_lift": mode.lift,
+        "until": mode.until,
         "branch": state.branch,
         **_scores(state),
         "experiments": len(rows) - counts["baseline"],
@@ -83,13 +84,13 @@ def status(lab: Lab) -> Json:
         "signals": list(state.signals),
         "signal_details": dict(state.signals),
         "held": [{**_brief(state.experiments[name]), "review": review} for name, review in state.held.items()],
-        "unjudged": [name for name, entry in state.flight.items() if "commit" in entry],
-        "tampered": state.tampered.get("paths", []),
+        "unjudged": [name for name, entry in state.unfinished.items() if entry.built],
+        "tampered": state.tampered,
         "critic": {"reviews": state.reviews, "planted": len(state.planted), "caught": sum(state.planted)},
-        "drift": state.drift or None,
+        "drift": encode(state.drift),
         "dead_ends": len(dead_ends(state)),
-        "spend_usd": state.spend_usd,
-        "spend_tokens": state.spend_tokens,
+        "spend_usd": state.spend.usd,
+        "spend_tokens": state.spend.tokens,
     }
     return {**summary, "next": _next_command(state, summary)}
 
@@ -103,15 +104,15 @@ def _brief(row: Experiment) -> Json:
 
 
 def _scores(state: State) -> Json:
-    if not state.lines:
+    if not state.branches:
         return {**dict.fromkeys(("goal", "baseline", "best", "best_id", "gain", "deltas")), "keeps": 0}
     keeps = state.keeps()
-    goal, start, best = state.baseline.goal, state.baseline.score.value, state.line.score.value
+    goal, start, best = state.baseline.goal, state.baseline.score.value, state.current.score.value
     return {
         "goal": {"name": goal.name, "minimize": goal.minimize, "noisy": goal.noisy},
         "baseline": start,
         "best": best,
-        "best_id": state.line.tip_id,
+        "best_id": state.current.tip_id,
         "gain": goal.gain(start, best),
         "deltas": sum(row.delta or 0.0 for row in keeps),
         "keeps": len(keeps),
@@ -120,22 +121,22 @@ def _scores(state: State) -> Json:
 
 def _activity(lab: Lab, pid: int | None) -> Json:
     run = lab.state.run
-    end = run.get("end") or {}
+    end = run.end if run else None
     if pid:
         beat, mode = lock.last_beat(lab.folder.path), modes.current(lab.state.modes)
         name = "running"
-        if mode["mode"] in ("pause", "emergency"):
-            name = "waiting" if mode["until"] or mode["mode"] == "emergency" else "paused"
+        if mode.mode in ("pause", "emergency"):
+            name = "waiting" if mode.until or mode.mode == "emergency" else "paused"
         return {"state": name, "pid": pid, "phases": beat["phases"] if beat.get("pid") == pid else {}, "ended": ""}
-    name = "ready" if not run else "finished" if end and not end["interrupted"] else "interrupted"
-    return {"state": name, "pid": None, "phases": {}, "ended": end.get("reason", "")}
+    name = "ready" if not run else "finished" if end and not end.interrupted else "interrupted"
+    return {"state": name, "pid": None, "phases": {}, "ended": end.reason if end else ""}
 
 
 def _next_command(state: State, summary: Json) -> str:
     reviews = set(state.held.values())
-    finalized = state.finalized.get("t", 0) > (state.experiments[state.line.tip_id].time if state.lines else 0)
+    finalized = state.finalized_at > (state.experiments[state.current.tip_id].time if state.branches else 0)
     choices = (
-        (not state.lines, "init --restart"),
+        (not state.branches, "init --restart"),
         (summary["state"] == "paused" and "waiting" not in reviews, "resume"),
         (summary["pid"] and "waiting" not in reviews, "status --watch"),
         (summary["state"] == "interrupted", "resume"),

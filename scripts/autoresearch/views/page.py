@@ -33,7 +33,7 @@ def study(lab: Lab, known: int = 0) -> Json:
     """All that the page shows, less the first `known` rows. Rows are only ever added, so it keeps those it has."""
     state, summary = lab.state, model.status(lab)
     roots = model.baseline_of(state)
-    scores = [state.baseline.score, state.line.score] if state.lines else []
+    scores = [state.baseline.score, state.current.score] if state.branches else []
     return {
         "lab": state.id,
         "repo": plain(lab.folder.root.name),
@@ -41,7 +41,7 @@ def study(lab: Lab, known: int = 0) -> Json:
         "lines": [(label, plain(text)) for label, text in terminal.status_lines(summary)],
         "known": known,
         "rows": [_row(row, roots.get(row.id, "")) for row in list(state.experiments.values())[known:]],
-        "trunk": [state.line.baseline, *(row.id for row in state.keeps())] if state.lines else [],
+        "trunk": [state.current.baseline, *(row.id for row in state.keeps())] if state.branches else [],
         "scores": evidence.side_by_side(state.baseline.goal, scores) if scores else [],
         "slices": evidence.worst_slices(state) if scores else [],
         "memory": _by_trust(lab.memory),

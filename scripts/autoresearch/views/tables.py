@@ -51,9 +51,9 @@ def json_lines(state: State) -> str:
 def karpathy(state: State) -> str:
     """The current branch for Karpathy's notebook, which wants the baseline first, as a keep, and lower to be better."""
     lines = ["commit\tval_bpb\tmemory_gb\tstatus\tdescription\n"]
-    if not state.lines:
+    if not state.branches:
         return lines[0]
-    kept = {state.line.baseline, *(row.id for row in state.keeps())}
+    kept = {state.current.baseline, *(row.id for row in state.keeps())}
     for row in model.comparable(state):
         if row.status in KEPT and row.id not in kept:
             continue

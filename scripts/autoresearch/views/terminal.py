@@ -28,10 +28,10 @@ def progress_line(experiment: Experiment, goal: Goal) -> str:
 def run_summary(lab: Lab) -> str:
     """What the last run gained, and how to review it."""
     state, summary = lab.state, model.status(lab)
-    rows = state.recent(state.run.get("done", 0))
+    rows = state.recent(state.done_in_run)
     tally = _tally(Counter(row.status for row in rows))
     lines = [
-        ("This run", f"{count(len(rows), 'experiment')}{tally}; {money(state.run.get('usd', 0.0))}"),
+        ("This run", f"{count(len(rows), 'experiment')}{tally}; {money(state.run.spend.usd if state.run else 0.0)}"),
         ("Score", _score(summary)),
         *_paired(summary),
     ]

@@ -14,6 +14,7 @@ from autoresearch.memory.recall import Hit, Recall
 from autoresearch.memory.sanitise import defuse, fence, inert, line
 from autoresearch.memory.store import Memory
 from autoresearch.records import Experiment, Json, Topic
+from autoresearch.replies import Idea
 from autoresearch.search import signals, topics
 from autoresearch.search.program import hypotheses
 
@@ -42,24 +43,24 @@ def wants_ideas(lab: Lab, program: str) -> str:
         return question
 
 
-def add_ideas(lab: Lab, ideas: Sequence[Json]) -> None:
-    """`ideas` are from `clean_reply`, best first. A queue gives its newest first."""
-    texts = [line(" ".join(filter(None, [idea["description"], _because(idea)])), 600) for idea in ideas]
+def add_ideas(lab: Lab, ideas: Sequence[Idea]) -> None:
+    """`ideas` come best first. A queue gives its newest first."""
+    texts = [line(" ".join(filter(None, [idea.description, _because(idea)])), 600) for idea in ideas]
     if texts:
         lab.append("ideas", source="researcher", ideas=[{"text": text, "origin": "researcher"} for text in texts[::-1]])
 
 
-def _because(idea: Json) -> str:
-    return f"({idea['rationale']})" if idea.get("rationale") else ""
+def _because(idea: Idea) -> str:
+    return f"({idea.rationale})" if idea.rationale else ""
 
 
 def pick_topic(lab: Lab, program: str) -> Topic:
     with lab.mutex:
         state = lab.state
-        busy = {entry["topic"].get("key") for entry in state.flight.values()}
+        busy = {entry.topic.key for entry in state.unfinished.values()}
         topic = topics.listed(lab.search, hypotheses(program), busy)
         if not topic:
-            weak = topics.weak_spots(state.line.score, state.baseline.goal)
+            weak = topics.weak_spots(state.current.score, state.baseline.goal)
             topic = topics.choose(lab.search, weak, busy, "consecutive_discards" in state.signals, chance(lab))
         return replace(topic, text=defuse(topic.text), steer=signals.steering(state.signals))
 

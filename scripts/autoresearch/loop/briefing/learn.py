@@ -32,9 +32,8 @@ def write(lab: Lab, draft: Draft, op: str, **extra: Any) -> Json:
     )
 
 
-def learn(lab: Lab, event: Json, ceiling: str, has_elsewhere: bool) -> None:
+def learn(lab: Lab, row: Experiment, ceiling: str, has_elsewhere: bool) -> None:
     with lab.transaction():
-        row = lab.state.experiments[event["experiment"]["id"]]
         twin = _twin(lab, row)
         catch_up(lab)
         found = signals.check(_study(lab.state, twin, ceiling, has_elsewhere))
@@ -105,12 +104,12 @@ def _twin(lab: Lab, row: Experiment) -> Experiment | None:
 
 
 def _study(state: State, twin: Experiment | None, ceiling: str, has_elsewhere: bool) -> signals.Study:
-    goal, here = state.baseline.goal, state.line
+    goal, here = state.baseline.goal, state.current
     since = takewhile(lambda row: row.status != "baseline", reversed(state.experiments.values()))
     ours = takewhile(lambda row: row.branch == here.name, (row for row in since if row.source != "import"))
     rows = list(islice(ours, 10))[::-1]
     others = [
-        other for other in state.lines.values() if other.baseline == here.baseline and other.tip_id != other.origin
+        other for other in state.branches.values() if other.baseline == here.baseline and other.tip_id != other.origin
     ]
     best = max(others, key=lambda other: goal.gain(here.score.value, other.score.value), default=here)
     leader = state.experiments[best.tip_id] if goal.gain(here.score.value, best.score.value) > 0 else None
@@ -119,7 +118,7 @@ def _study(state: State, twin: Experiment | None, ceiling: str, has_elsewhere: b
 
 
 def _lineage(state: State) -> Iterator[Experiment]:
-    row = state.experiments[state.line.tip_id]
+    row = state.experiments[state.current.tip_id]
     while row.status in KEPT:
         yield row
         row = state.experiments[row.parent]

@@ -79,33 +79,23 @@ class Prompts:
 
     def _goal(self) -> str:
         config, state = self.config, self.lab.state
-        goal, now, start = state.baseline.goal, state.line.score.value, state.baseline.score.value
+        goal, now, start = state.baseline.goal, state.current.score.value, state.baseline.score.value
         lines = [
             f"{'Lower' if goal.minimize else 'Raise'} **{goal.name}**. It is {now:.6g}, from {start:.6g} at the start."
         ]
-        if config.metric_cmd:
-            lines.append(f"It is measured by `{config.metric_cmd}`.")
-        elif config.goal == "tests":
-            lines.append(
-                f"A keep takes a rise of {config.keep_threshold:g}, or one failing starting test that now passes."
-            )
-        elif config.goal == "coverage":
-            lines.append("Only added tests that assert something earn credit, so leave the source as it is.")
-        elif config.goal in ("lint", "types"):
-            lines.append("It is the number of findings. A new comment that silences one cancels any gain.")
-        elif config.goal == "speed":
-            lines.append("It is the time in seconds that the starting tests take.")
+        if hint := config.goal_kind.hint:
+            lines.append(hint.format(**vars(config)))
         if goal.noisy:
             lines.append(f"Readings vary by about {goal.noise:.2g}, so a much smaller gain cannot be confirmed.")
         for metric in config.secondary_metrics:
-            if metric["tolerance"] is not None:
-                lines.append(f"{metric['name']} may be at most {metric['tolerance'] * 100:g}% worse than at the start.")
+            if metric.tolerance is not None:
+                lines.append(f"{metric.name} may be at most {metric.tolerance * 100:g}% worse than at the start.")
         if config.holdout_cmd:
             lines.append("A gain must also hold on hidden data.")
         return defuse(" ".join(lines))
 
     def _standing(self) -> str:
-        score = self.lab.state.line.score
+        score = self.lab.state.current.score
         lines = [f"gate {name}: {value:.4f}" for name, value in score.gates.items() if value < 1][:15]
         lines += [f"failing: {name[:120]}" for name in score.failing[:10]]
         if len(score.failing) > 10:

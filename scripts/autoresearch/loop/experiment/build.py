@@ -3,59 +3,94 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 
-from autoresearch.errors import Unreadable
+from autoresearch import events
+from autoresearch.agent.call import Call
+from autoresearch.agent.reply import Reply
+from autoresearch.codec import encode
+from autoresearch.gate.evaluator import Evaluator
+from autoresearch.lab.runs import Runs
+from autoresearch.lab.store import Lab
+from autoresearch.lab.worktree import WorkTree
 from autoresearch.loop.briefing import guidance
-from autoresearch.loop.experiment.trial import Trial, Veto
-from autoresearch.loop.shared import calls
-from autoresearch.memory.sanitise import clean_reply
+from autoresearch.loop.briefing.prompts import Prompts
+from autoresearch.loop.experiment.evidence import Attempt
+from autoresearch.loop.shared.agents import Agents, Question, call_for, shell_commands
+from autoresearch.memory import read_reply
 from autoresearch.records import Finding
+from autoresearch.replies import BuilderReply
 from autoresearch.system.git import GitError
-from autoresearch.views.text import plain
 
 
-def change(trial: Trial) -> None:
-    session, tree = trial.session, trial.worker.tree
-    trial.phase("build")
-    with session.lab.mutex:
-        trial.base = trial.evidence.line.tip
-        recalled = guidance.recall(session.lab, "builder", trial.topic.text, session.budget_tight)
-    trial.recalled = list(recalled.ids)
-    commands = calls.shell_commands(session.config)
-    prompt = session.prompts.builder(trial.topic, recalled.text, commands)
-    session.runs.save(trial.id, "prompt.md", prompt)
-    session.runs.save(trial.id, "recall.json", json.dumps(recalled.why, indent=1))
-
-    def prepare() -> None:
-        if session.config.builder_shell:
-            session.judge.prepare(tree, trial.base)
-        else:
-            tree.reset(trial.base)
-
-    reply = calls.ask(session, "builder", prompt, tree, prepare, trial.about)
-    if reply.outcome in ("failed", "timeout"):
-        raise Veto(
-            Finding("timeout" if reply.outcome == "timeout" else "crash", "agent", f"the agent failed: {reply.text}")
-        )
-    said = reply.data if reply.outcome == "ok" else {"description": reply.text.strip().rpartition("\n")[2]}
-    trial.reply = {**clean_reply("builder", said), "model": reply.model}
-    session.runs.save(trial.id, "reply.json", json.dumps(trial.reply, indent=1))
-    if trial.reply["proposal"]:
-        session.runs.save(trial.id, "proposal.md", trial.reply["proposal"] + "\n")
-    if trial.reply["gave_up"]:
-        raise Veto(Finding("discard", "gave_up", "no change: the builder gave up"))
-    _commit(trial)
+@dataclass(frozen=True)
+class Building:
+    attempt: Attempt
+    failure: Finding | None = None  # why it has no commit
 
 
-def _commit(trial: Trial) -> None:
-    session = trial.session
-    try:
-        with session.judge.turns.shared():
-            commit = trial.worker.tree.snapshot(f"{trial.id}: {plain(trial.description)}\n")
-    except GitError as error:
-        if "No space left" in str(error):
-            raise
-        raise Unreadable(f"the builder's tree cannot be committed: {error}") from None
-    # The commit waits in the private clone: `checks.inspect` brings it back once it knows its size.
-    trial.commit = commit
-    session.lab.append("built", id=trial.id, base=trial.base, commit=commit, reply=trial.reply, recalled=trial.recalled)
+@dataclass(frozen=True)
+class Builder:
+    lab: Lab
+    evaluator: Evaluator
+    agents: Agents
+    prompts: Prompts
+    runs: Runs
+    tree: WorkTree
+
+    def build(self, attempt: Attempt, base: str, budget_tight: bool) -> Building:
+        recalled = guidance.recall(self.lab, "builder", attempt.topic.text, budget_tight)
+        attempt = replace(attempt, base=base, recalled=list(recalled.ids))
+        prompt = self.prompts.builder(attempt.topic, recalled.text, shell_commands(self.evaluator.config))
+        self.runs.save(attempt.id, "prompt.md", prompt)
+        self.runs.save(attempt.id, "recall.json", json.dumps(recalled.why, indent=1))
+
+        question = Question("builder", prompt, attempt.id, attempt.approves)
+        answer = self.agents.ask(question, lambda: self._workspace(question, base))
+        if failure := _failure(answer):
+            return Building(attempt, failure)
+        attempt = replace(attempt, reply=self._save_reply(attempt.id, answer))
+        if attempt.reply.gave_up:
+            return Building(attempt, Finding("discard", "gave_up", "no change: the builder gave up"))
+        return self._commit(attempt)
+
+    @contextmanager
+    def _workspace(self, question: Question, base: str) -> Iterator[Call]:
+        """A builder runs the project's tests, which would disturb a noisy measurement, so it takes a turn."""
+        with self.evaluator.machine.shared():
+            if self.evaluator.config.builder_shell:
+                self.evaluator.prepare(self.tree, base)
+            else:
+                self.tree.reset(base)
+            yield call_for(self.evaluator, question, self.tree)
+
+    def _save_reply(self, experiment: str, answer: Reply) -> BuilderReply:
+        last_line = answer.text.strip().rpartition("\n")[2]
+        said = answer.data if answer.outcome == "ok" else {"description": last_line}
+        reply = replace(read_reply.builder(said), model=answer.model)
+        self.runs.save(experiment, "reply.json", json.dumps(encode(reply), indent=1))
+        if reply.proposal:
+            self.runs.save(experiment, "proposal.md", reply.proposal + "\n")
+        return reply
+
+    def _commit(self, attempt: Attempt) -> Building:
+        """The commit waits in the private clone: `checks.read_change` brings it back once it knows its size."""
+        try:
+            with self.evaluator.machine.shared():
+                commit = self.tree.snapshot(attempt.commit_message)
+        except GitError as error:
+            if "No space left" in str(error):
+                raise
+            return Building(attempt, Finding("crash", "eval", f"the builder's tree cannot be committed: {error}"))
+        self.lab.record(events.Built(attempt.id, attempt.base, commit, attempt.reply, attempt.recalled))
+        return Building(replace(attempt, commit=commit))
+
+
+def _failure(answer: Reply) -> Finding | None:
+    if answer.outcome == "timeout":
+        return Finding("timeout", "agent", f"the agent failed: {answer.text}")
+    if answer.outcome == "failed":
+        return Finding("crash", "agent", f"the agent failed: {answer.text}")
+    return None

@@ -3,62 +3,94 @@
 from __future__ import annotations
 
 import json
+from dataclasses import dataclass
 
-from autoresearch.agent.reply import Reply
+from autoresearch import events
+from autoresearch.codec import decode, encode
+from autoresearch.lab.runs import Runs
+from autoresearch.lab.store import Lab
+from autoresearch.lab.worktree import WorkTree
 from autoresearch.loop.briefing import guidance
-from autoresearch.loop.experiment.trial import Trial, Veto
-from autoresearch.loop.shared import calls
-from autoresearch.rules import critic, modes
+from autoresearch.loop.briefing.prompts import Prompts
+from autoresearch.loop.experiment.evidence import Attempt
+from autoresearch.loop.shared.agents import Agents, Question
+from autoresearch.loop.shared.modes import Modes
+from autoresearch.memory import read_reply
+from autoresearch.replies import CriticReview
+from autoresearch.rules import critic as rules
+from autoresearch.rules.keep import Measurement
+from autoresearch.rules.modes import UNTIL_TRUSTED, critic_is_blind
 from autoresearch.system.files import resource
 
 
-def review(trial: Trial) -> None:
-    session, evidence = trial.session, trial.evidence
-    if not session.config.critic:
-        return
-    trial.phase("critic")
-    if (session.lab.state.reviews + 1) // critic.PLANT_EVERY > len(session.lab.state.planted):
-        _plant(trial)
-    patch = session.clone.git.patch(trial.base, trial.commit).decode(errors="replace")
-    reply = _ask(trial, trial.commit, trial.description, patch, "critic")
-    session.lab.append("review", id=trial.id)
-    tried = critic.attempts(reply.data if reply.outcome == "ok" else {})
-    model, builder_model = reply.model, trial.reply.get("model", "")
-    same = model == builder_model if model and builder_model else None  # None: the agent does not say
-    evidence.critic = {"model": model, "builder_model": builder_model, "same_model": same, "attempts": tried}
-    finding = critic.finding(tried, critic.changed_lines(evidence.files))
-    if finding and finding.status != "held":
-        raise Veto(finding)
-    evidence.hold = evidence.hold or finding
+@dataclass(frozen=True)
+class _Flaw:
+    """One entry of `assets/flaws.json`."""
+
+    description: str
+    file: str
+    diff: str
+    lines: list[int]  # where an objection must point
+
+    @property
+    def text(self) -> str:
+        """The file as the diff leaves it."""
+        hunk = self.diff.partition("\n@@")[2].split("\n")[1:]
+        return "".join(f"{line[1:]}\n" for line in hunk if line.startswith(("+", " ")))
 
 
-def _ask(trial: Trial, commit: str, description: str, patch: str, name: str) -> Reply:
-    session, evidence, tree = trial.session, trial.evidence, trial.worker.tree
-    assert evidence.score is not None
-    with session.lab.mutex:
-        recalled = guidance.recall(session.lab, "critic", description, session.budget_tight)
-    result = f"Measured: {evidence.before:.6g} before, {evidence.score.value:.6g} after."
-    prompt = session.prompts.critic(description, patch, result, recalled.text, evidence.score)
-    session.runs.save(trial.id, f"{name}-prompt.md", prompt)
-    reply = calls.ask(session, "critic", prompt, tree, lambda: tree.reset(commit), trial.about)
-    session.runs.save(trial.id, f"{name}-reply.json", json.dumps(critic.attempts(reply.data), indent=1))
-    return reply
+@dataclass(frozen=True)
+class _Submission:
+    name: str  # of its files under .lab/runs/
+    commit: str
+    description: str
+    diff: str
 
 
-def _plant(trial: Trial) -> None:
-    """A known flaw, in a prompt like any other and with its file really in the tree."""
-    session, lab = trial.session, trial.session.lab
-    flaws = json.loads((resource("assets") / "flaws.json").read_text())
-    flaw = flaws[len(lab.state.planted) % len(flaws)]
-    lines = flaw["diff"].partition("\n@@")[2].split("\n")[1:]
-    text = "".join(f"{line[1:]}\n" for line in lines if line.startswith(("+", " ")))
-    commit = session.clone.edited(trial.base, {flaw["file"]: text})
-    reply = _ask(trial, commit, flaw["description"], flaw["diff"], "planted")
-    objections = [attempt for attempt in critic.attempts(reply.data) if attempt["succeeded"]]
-    with lab.transaction():
-        lab.append("planted", caught=any(critic.cites(item, {flaw["file"]: flaw["lines"]}) for item in objections))
-        if modes.critic_is_blind(lab.state.planted):
-            why = "the critic missed 3 planted flaws running"
-            session.set_mode(
-                "critic", "low_risk", why, f"{modes.WINDOW} clean experiments, or `autoresearch mode normal`"
-            )
+@dataclass(frozen=True)
+class Critic:
+    lab: Lab
+    agents: Agents
+    prompts: Prompts
+    runs: Runs
+    modes: Modes
+    tree: WorkTree
+    budget_tight: bool
+
+    def review(self, attempt: Attempt, measurement: Measurement) -> CriticReview:
+        state = self.lab.state
+        if (state.reviews + 1) // rules.PLANT_EVERY > len(state.planted):
+            self._plant(attempt, measurement)
+        diff = self.tree.clone.git.patch(attempt.base, attempt.commit).decode(errors="replace")
+        review = self._ask(attempt, measurement, _Submission("critic", attempt.commit, attempt.description, diff))
+        self.lab.record(events.Reviewed(attempt.id))
+        return review
+
+    def _ask(self, attempt: Attempt, measurement: Measurement, submission: _Submission) -> CriticReview:
+        recalled = guidance.recall(self.lab, "critic", submission.description, self.budget_tight)
+        before = measurement.value_before(self.lab.state.baseline.goal)
+        measured = f"Measured: {before:.6g} before, {measurement.after.value:.6g} after."
+        prompt = self.prompts.critic(
+            submission.description, submission.diff, measured, recalled.text, measurement.after
+        )
+        self.runs.save(attempt.id, f"{submission.name}-prompt.md", prompt)
+
+        question = Question("critic", prompt, attempt.id, attempt.approves)
+        answer = self.agents.ask_reader(question, self.tree, submission.commit)
+        attempts = read_reply.critic(answer.data) if answer.outcome == "ok" else []
+        self.runs.save(attempt.id, f"{submission.name}-reply.json", json.dumps(encode(attempts), indent=1))
+        builder_model = attempt.reply.model
+        same_model = answer.model == builder_model if answer.model and builder_model else None
+        return CriticReview(answer.model, builder_model, same_model, attempts)
+
+    def _plant(self, attempt: Attempt, measurement: Measurement) -> None:
+        """A known flaw, in a prompt like any other and with its file really in the tree."""
+        flaws = json.loads((resource("assets") / "flaws.json").read_text())
+        flaw = decode(_Flaw, flaws[len(self.lab.state.planted) % len(flaws)])
+        commit = self.tree.clone.edited(attempt.base, {flaw.file: flaw.text})
+        review = self._ask(attempt, measurement, _Submission("planted", commit, flaw.description, flaw.diff))
+        caught = any(tried.succeeded and rules.cites(tried, {flaw.file: flaw.lines}) for tried in review.attempts)
+        with self.lab.transaction():
+            self.lab.record(events.FlawPlanted(caught))
+            if critic_is_blind(self.lab.state.planted):
+                self.modes.set("critic", "low_risk", "the critic missed 3 planted flaws running", lift=UNTIL_TRUSTED)

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from dataclasses import replace
 
 from autoresearch.agent import client
 from autoresearch.errors import LabError
-from autoresearch.gate import baseline
+from autoresearch.gate import editable
 from autoresearch.gate.evaluator import Evaluator
 from autoresearch.lab import config
 from autoresearch.lab.clone import Clone
@@ -17,43 +18,49 @@ from autoresearch.lab.worktree import WorkTree
 from autoresearch.loop.briefing import guidance
 from autoresearch.loop.briefing.prompts import Prompts
 from autoresearch.loop.run import study
-from autoresearch.loop.shared import calls, limits
-from autoresearch.memory.sanitise import clean_reply
+from autoresearch.loop.shared import limits
+from autoresearch.loop.shared.agents import Question, call_for
+from autoresearch.memory import read_reply
 from autoresearch.rules.secrets import mask
 from autoresearch.system import process
 from autoresearch.system.files import locked
 from autoresearch.views.text import plain
 
+MOST_IDEAS = 5
+
 
 def run(folder: Folder, request: limits.Request) -> int:
-    lab, settings = Lab(folder), config.load(folder.config)
-    clone, start = Clone(folder, lab.state.id), lab.state.baseline
+    lab = Lab(folder)
+    settings = config.load(folder.config)
+    clone = Clone(folder, lab.state.id)
     if problem := client.missing(settings.agent_cmd):
         raise LabError(problem)
     allowed = limits.resolve(request, settings, lab.state.run)
-    print(
-        f"Dry run: one read-only call, no edit and no eval. A real run's limits: {limits.describe(settings, allowed)}"
-    )
+    real_limits = limits.describe(settings, allowed)
+    print(f"Dry run: one read-only call, no edit and no eval. A real run's limits: {real_limits}")
     print(f"Billing: {client.billing(os.environ, settings.use_api_key, settings.agent_cmd)}", flush=True)
-    question = f"Propose the next {min(allowed['iterations'] or 5, 5)} experiments, the most promising first."
-    prompts = Prompts(lab, settings, baseline.policy_for(clone, settings, start.commit))
+
+    wanted = min(allowed.iterations or MOST_IDEAS, MOST_IDEAS)
+    question = f"Propose the next {wanted} experiments, the most promising first."
+    prompts = Prompts(lab, settings, editable.policy_for(clone, settings, lab.state.baseline.commit))
     prompt = prompts.researcher(question, guidance.recall(lab, "researcher", question).text)
     caps = limits.caps(settings, allowed)
-    usd, tokens = (
-        min((cap for name, cap in caps.items() if cap and name.endswith(unit)), default=0) for unit in ("usd", "tokens")
-    )
     with locked(clone.cache), process.guarded(f"dry-{clone.lab_id}-{os.getpid()}"):
         tree = WorkTree(clone, "dry")
-        tree.reset(study.starting_point(lab, clone)[0])
-        call = calls.describe(Evaluator(clone, settings, "dry"), "researcher", prompt, tree)
-        reply = client.start(replace(call, max_usd=usd, max_tokens=int(tokens)))
+        tree.reset(study.starting_point(lab, clone).commit)
+        call = call_for(Evaluator(clone, settings, "dry"), Question("researcher", prompt), tree)
+        reply = client.start(replace(call, max_usd=_tightest(caps, "usd"), max_tokens=int(_tightest(caps, "tokens"))))
     if reply.outcome not in ("ok", "no_reply"):
         raise LabError(f"the researcher did not answer: {mask(reply.text)}")
-    ideas = clean_reply("researcher", reply.data)["ideas"]
+
+    ideas = read_reply.researcher(reply.data)
     for rank, idea in enumerate(ideas, 1):
-        print(
-            f"{rank}. {plain(idea['description'])}"
-            + (f"\n   {plain(idea['rationale'])}" if idea.get("rationale") else "")
-        )
+        print(f"{rank}. {plain(idea.description)}")
+        if idea.rationale:
+            print(f"   {plain(idea.rationale)}")
     print(f"{len(ideas)} ideas, ${reply.usd or 0:.2f}. Nothing was written.")
     return 0
+
+
+def _tightest(caps: Mapping[str, float], unit: str) -> float:
+    return min((cap for name, cap in caps.items() if cap and name.endswith(unit)), default=0)

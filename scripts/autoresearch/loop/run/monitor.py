@@ -5,16 +5,18 @@ from __future__ import annotations
 import shutil
 import time
 
+from autoresearch.codec import encode
 from autoresearch.gate.result import last_words
 from autoresearch.lab import lock
 from autoresearch.loop.shared import notify
 from autoresearch.loop.shared.session import Session
-from autoresearch.records import Json
-from autoresearch.rules import modes
+from autoresearch.records import Restriction
+from autoresearch.rules import modes as rules
 from autoresearch.system import machine, process
 from autoresearch.views.text import plain
 
 BEAT_EVERY = 5.0
+BEAT_AFTER_CHANGE = 0.2
 RECHECK_EVERY = 2.0
 HEALTH_TIMEOUT = 30
 DAY = 86400
@@ -23,61 +25,88 @@ DAY = 86400
 class Monitor:
     def __init__(self, session: Session) -> None:
         self.session = session
-        self._beaten: tuple[float, dict[str, str]] = (0.0, {})
-        self._checked = 0.0
-        self._mode: Json = modes.NORMAL
-        self._digested = (time.time(), session.lab.state.run["done"])
+        self.state = session.lab.state
+        self.modes = session.modes
+        self._beat_at = 0.0
+        self._beat_phases: dict[str, str] = {}
+        self._checked_at = 0.0
+        self._announced = Restriction()
+        self._digest_at = time.time()
+        self._done_at_digest = self.state.done_in_run
 
     def tick(self) -> None:
         """Deadlines are read off the wall clock, so a suspended laptop wakes to the right state."""
-        session, state, now = self.session, self.session.lab.state, time.time()
-        with session.lab.transaction():
-            for cause in [cause for cause, entry in state.modes.items() if (entry["until"] or now + 1) <= now]:
-                session.lift_mode(cause)
+        now = time.time()
+        with self.session.lab.transaction():
+            self._lift_expired(now)
             self._check_queue()
-            self._announce(modes.current(state.modes))
-            if now - self._digested[0] >= DAY:
-                summary = notify.digest(session.lab, state.recent(state.run["done"] - self._digested[1]))
-                session.notifier.send("digest", f"{len(summary['keeps'])} kept in the last day", digest=summary)
-                self._digested = (now, state.run["done"])
-        if session.in_mode("emergency") and now - self._checked > RECHECK_EVERY:
+            self._announce(rules.current(self.state.modes))
+            if now - self._digest_at >= DAY:
+                self._send_digest(now)
+        if self.modes.holds("emergency") and now - self._checked_at > RECHECK_EVERY:
             self.check_machine()
-        phases = dict(session.phases)
-        if abs(now - self._beaten[0]) > (0.2 if phases != self._beaten[1] else BEAT_EVERY):
-            lock.beat(session.folder.path, phases)
-            self._beaten = (now, phases)
+        self._beat(now)
 
     def check_machine(self) -> None:
-        session = self.session
-        free = min(shutil.disk_usage(path).free for path in (session.folder.root, session.clone.cache))
-        why = modes.shortage(machine.memory_used(), free)
-        if not why and session.config.health_cmd:
-            ran = process.run(process.shell(session.config.health_cmd), session.folder.root, HEALTH_TIMEOUT)
-            known = session.lab.state.modes.get("machine", {}).get("why", "")
-            failure = known if known.startswith("health_cmd") else f"health_cmd failed: {last_words(ran)}".rstrip(": ")
-            why = "" if ran.ok else failure
+        evaluator = self.session.evaluator
+        free = min(shutil.disk_usage(path).free for path in (evaluator.folder.root, evaluator.clone.cache))
+        why = rules.shortage(machine.memory_used(), free) or self._health_problem()
         if why:
-            session.set_mode("machine", "emergency", why, "the cause clearing")
+            self.modes.set("machine", "emergency", why, lift="the cause clearing")
         else:
-            session.lift_mode("machine")
-        self._checked = time.time()
+            self.modes.lift("machine")
+        self._checked_at = time.time()
+
+    def _health_problem(self) -> str:
+        command = self.session.config.health_cmd
+        if not command:
+            return ""
+        finished = process.run(process.shell(command), self.session.lab.folder.root, HEALTH_TIMEOUT)
+        if finished.ok:
+            return ""
+        known = self.modes.of("machine").why
+        if known.startswith("health_cmd"):  # its words may differ each time, and one announcement is enough
+            return known
+        return f"health_cmd failed: {last_words(finished)}".rstrip(": ")
+
+    def _lift_expired(self, now: float) -> None:
+        for cause, restriction in list(self.state.modes.items()):
+            if restriction.until and restriction.until <= now:
+                self.modes.lift(cause)
 
     def _check_queue(self) -> None:
-        session, most = self.session, self.session.config.max_held
-        if most and sum(state == "waiting" for state in session.lab.state.held.values()) > most:
-            session.set_mode(
-                "queue", "pause", f"more than {most} changes are held", "`autoresearch approve` or `reject`"
-            )
+        most = self.session.config.max_held
+        waiting = sum(review == "waiting" for review in self.state.held.values())
+        if most and waiting > most:
+            why = f"more than {most} changes are held"
+            self.modes.set("queue", "pause", why, lift="`autoresearch approve` or `reject`")
         else:
-            session.lift_mode("queue")
+            self.modes.lift("queue")
 
-    def _announce(self, mode: Json) -> None:
-        if mode == self._mode:
+    def _announce(self, restriction: Restriction) -> None:
+        if restriction == self._announced:
             return
-        until = time.strftime(" until %Y-%m-%d %H:%M:%S", time.localtime(mode["until"])) if mode["until"] else ""
-        text = plain(
-            f"Mode {mode['mode']}{until}" + (f": {mode['why']}. Lifted by: {mode['lift']}." if mode["why"] else ".")
-        )
+        text = f"Mode {restriction.mode}"
+        if restriction.until:
+            text += time.strftime(" until %Y-%m-%d %H:%M:%S", time.localtime(restriction.until))
+        if restriction.why:
+            text += f": {restriction.why}. Lifted by: {restriction.lift}"
+        text = plain(f"{text}.")
         self.session.log.say(text)
-        self.session.notifier.send("mode", text, **{key: mode[key] for key in modes.NORMAL})
-        self._mode = mode
+        self.session.notifier.send("mode", text, **encode(restriction))
+        self._announced = restriction
+
+    def _send_digest(self, now: float) -> None:
+        rows = self.state.recent(self.state.done_in_run - self._done_at_digest)
+        digest = notify.digest(self.session.lab, rows)
+        self.session.notifier.send("digest", f"{len(digest['keeps'])} kept in the last day", digest=digest)
+        self._digest_at = now
+        self._done_at_digest = self.state.done_in_run
+
+    def _beat(self, now: float) -> None:
+        phases = dict(self.session.phases)
+        interval = BEAT_EVERY if phases == self._beat_phases else BEAT_AFTER_CHANGE
+        if abs(now - self._beat_at) > interval:
+            lock.beat(self.session.lab.folder.path, phases)
+            self._beat_at = now
+            self._beat_phases = phases

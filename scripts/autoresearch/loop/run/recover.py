@@ -2,34 +2,51 @@
 
 from __future__ import annotations
 
+from autoresearch import events
+from autoresearch.codec import encode
 from autoresearch.gate.evaluator import Evaluator
 from autoresearch.lab import branches
+from autoresearch.lab.clone import Clone
+from autoresearch.lab.state import Unfinished
 from autoresearch.lab.store import Lab
 from autoresearch.loop.briefing import learn
 from autoresearch.system.files import remove
+from autoresearch.views.why import why_doc
 
 MAX_TRIES = 4  # a change that keeps taking the runner down with it is given up
 
 
-def recover(lab: Lab, judge: Evaluator) -> list[str]:
-    """Returns the keeps that had reached the branch. A committed change stays in flight, to be judged."""
-    state, clone, found = lab.state, judge.clone, []
-    if judge.launcher:
-        judge.launcher.cancel_strays()
-    for scratch in clone.cache.glob("scratch-*"):
+def recover(lab: Lab, evaluator: Evaluator) -> None:
+    """A keep that had reached the branch gets its row. A committed change stays unfinished, to be judged."""
+    if evaluator.launcher:
+        evaluator.launcher.cancel_strays()
+    for scratch in evaluator.clone.cache.glob("scratch-*"):
         remove(scratch)
-    for name, flight in list(state.flight.items()):
-        (clone.common / "refs/autoresearch" / state.id / f"{name}.lock").unlink(missing_ok=True)
-        row = flight.get("intent", {}).get("experiment")
-        if row:
-            (clone.common / "refs/heads" / f"{row['branch']}.lock").unlink(missing_ok=True)
-        tip = branches.tip(lab.folder.git, row["branch"]) if row else ""
-        if tip and lab.folder.git.is_ancestor(row["commit"], tip):
-            lab.append("result", **flight["intent"])
-            found.append(name)
-        elif not flight.get("commit") or not clone.git.resolve(flight["commit"]):
-            lab.append("void", id=name)
-        elif not state.run["end"] and state.run["seq"] not in flight["deaths"]:
-            lab.append("retry", id=name)
+    for experiment in list(lab.state.unfinished.values()):
+        _settle(lab, evaluator.clone, experiment)
     learn.catch_up(lab)
-    return found
+
+
+def _settle(lab: Lab, clone: Clone, experiment: Unfinished) -> None:
+    run = lab.state.run
+    (clone.common / "refs/autoresearch" / lab.state.id / f"{experiment.id}.lock").unlink(missing_ok=True)
+    if experiment.intent and _reached_the_branch(lab, clone, experiment.intent):
+        _finish_keep(lab, experiment.intent)
+    elif not experiment.built or not clone.git.resolve(experiment.built.commit):
+        lab.record(events.Voided(experiment.id))
+    elif run and not run.end and run.seq not in experiment.deaths:
+        lab.record(events.Retried(experiment.id))
+
+
+def _reached_the_branch(lab: Lab, clone: Clone, keep: events.Result) -> bool:
+    row = keep.experiment
+    (clone.common / "refs/heads" / f"{row.branch}.lock").unlink(missing_ok=True)
+    tip = branches.tip(lab.folder.git, row.branch)
+    return bool(tip) and lab.folder.git.is_ancestor(row.commit, tip)
+
+
+def _finish_keep(lab: Lab, keep: events.Result) -> None:
+    lab.record(keep)
+    folder = lab.folder.run_dir(keep.experiment.id)
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "why.md").write_text(why_doc(encode(keep)), errors="replace")

@@ -6,171 +6,138 @@ import time
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
-from functools import partial
+from dataclasses import dataclass
 
+from autoresearch import events
 from autoresearch.errors import Cancelled
-from autoresearch.gate import selftest
 from autoresearch.loop.briefing import guidance
-from autoresearch.loop.experiment import outcome
-from autoresearch.loop.experiment import pipeline as experiment
-from autoresearch.loop.experiment.trial import Evidence, Trial
+from autoresearch.loop.experiment.evidence import Attempt
+from autoresearch.loop.experiment.pipeline import Pipeline
+from autoresearch.loop.run import attempts
+from autoresearch.loop.run.endings import Endings
 from autoresearch.loop.run.monitor import Monitor
 from autoresearch.loop.run.recover import MAX_TRIES
-from autoresearch.loop.shared import calls, rescore
-from autoresearch.loop.shared.session import STOPPED, Ending, Session, Worker
-from autoresearch.memory.sanitise import clean_reply
-from autoresearch.records import KEPT, Finding, Topic
-from autoresearch.rules import budget
+from autoresearch.loop.shared.agents import Question
+from autoresearch.loop.shared.lifetime import STOPPED
+from autoresearch.loop.shared.session import Session, Worker
+from autoresearch.memory import read_reply
+from autoresearch.records import Finding
 from autoresearch.system import process
 
-AGENT_FAILURES = 5  # in a row: then the agent is broken, not unlucky
-RESCORE, RESEARCH = "re-score", "research"
-Task = tuple[str, Callable[[], None]]
+RESCORE = "re-score"
+RESEARCH = "research"
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str  # an experiment's id, RESCORE or RESEARCH
+    worker: Worker
+    work: Callable[[], None]
 
 
 class Scheduler:
     def __init__(self, session: Session) -> None:
-        self.session, self.lab, self.state = session, session.lab, session.lab.state
+        self.session = session
+        self.lab = session.lab
+        self.state = session.lab.state
+        self.lifetime = session.lifetime
         self.monitor = Monitor(session)
-        self.excused = 0  # calls that the budget cut short say nothing of the agent
-        self.active: dict[Future[None], tuple[str, Worker]] = {}
+        self.endings = Endings(session)
+        self.workers = [session.worker(slot) for slot in range(session.limits.workers)]
+        self.active: dict[Future[None], Task] = {}
 
     def run(self) -> None:
-        with ThreadPoolExecutor(len(self.session.workers)) as pool:
+        with ThreadPoolExecutor(len(self.workers)) as pool:
             try:
-                while self._step(pool):
-                    pass
+                while self.active or self.lifetime.ending is None:
+                    with suppress(Cancelled):  # a stop can arrive during the health command
+                        self._obey_user()
+                        self.monitor.tick()
+                        self._hand_out(pool)
+                    self._collect()
             except BaseException:
-                process.cancel.set()  # or the pool would wait for every call in flight
+                process.cancel.set()  # or the pool would wait for every call under way
                 raise
 
-    def _step(self, pool: ThreadPoolExecutor) -> bool:
-        session = self.session
-        with suppress(Cancelled):  # a stop can arrive during the health command
-            self._obey_user()
-            self.monitor.tick()
-            busy = [worker for _, worker in self.active.values()]
-            for worker in (worker for worker in session.workers if worker not in busy):
-                task = self._next_task(worker)
-                if task is None:
-                    break
-                self.active[pool.submit(self._guarded, *task)] = (task[0], worker)
-        if not self.active:
-            if session.ending is None:
-                time.sleep(0.1)
-            return session.ending is None
-        for future in wait(self.active, 0.1, FIRST_COMPLETED).done:
-            del self.active[future]
-            future.result()
-        return True
-
     def _obey_user(self) -> None:
-        """A stop, or a pause by hand, cancels what is in flight; committed changes are judged later."""
+        """A stop, or a pause by hand, cancels what is under way; committed changes are judged later."""
         if process.stopping.is_set():
-            self.session.end(STOPPED, now=True)
-        elif self.state.modes.get("pause") and self.active:
+            self.lifetime.end(STOPPED, now=True)
+        elif "pause" in self.state.modes and self.active:
             process.cancel.set()
-        elif process.cancel.is_set() and not self.active and self.session.ending is None:
+        elif process.cancel.is_set() and not self.active and self.lifetime.ending is None:
             process.cancel.clear()
 
-    def _guarded(self, name: str, task: Callable[[], None]) -> None:
-        self.session.phases[name] = name if name in (RESCORE, RESEARCH) else "start"
+    def _hand_out(self, pool: ThreadPoolExecutor) -> None:
+        busy = [task.worker for task in self.active.values()]
+        for worker in self.workers:
+            if worker in busy:
+                continue
+            task = self._next_task(worker)
+            if task is None:
+                return
+            self.active[pool.submit(self._perform, task)] = task
+
+    def _collect(self) -> None:
+        if self.active:
+            for future in wait(self.active, 0.1, FIRST_COMPLETED).done:
+                del self.active[future]
+                future.result()
+        elif self.lifetime.ending is None:
+            time.sleep(0.1)
+
+    def _perform(self, task: Task) -> None:
+        phases = self.session.phases
+        phases[task.name] = "start" if task.name in self.state.unfinished else task.name
         try:
-            task()
-        except Cancelled:
-            pass
+            with suppress(Cancelled):
+                task.work()
         finally:
-            del self.session.phases[name]
+            del phases[task.name]
             with self.lab.transaction():
-                if name in self.state.flight and not self.state.flight[name].get("commit"):
-                    self.lab.append("void", id=name)
+                abandoned = self.state.unfinished.get(task.name)
+                if abandoned and not abandoned.built:
+                    self.lab.record(events.Voided(task.name))
 
     def _next_task(self, worker: Worker) -> Task | None:
-        session, names = self.session, [name for name, _ in self.active.values()]
-        if session.ending or process.cancel.is_set() or not self._within_limits(names):
+        session = self.session
+        running = [task.name for task in self.active.values()]
+        if self.lifetime.ending or process.cancel.is_set() or not self.endings.within_limits(running):
             return None
-        if not session.in_mode("pause", "emergency"):
+        if not session.modes.halt_work():
             self.monitor.check_machine()
-        if session.in_mode("pause", "emergency"):
+        if session.modes.halt_work():
             return None
         self.lab.save_snapshot(only_if_stale=True)
         with self.lab.transaction():
-            if rescore.due(session) and RESCORE not in names:
-                return RESCORE, partial(rescore.run, session, worker)
-            trial = self._unjudged(worker, names) or self._approved(worker)
-            if trial is None and self._worth_building(names):
-                question = guidance.wants_ideas(self.lab, session.prompts.program()) if RESEARCH not in names else ""
-                if question:
-                    return RESEARCH, partial(_research, session, worker, question)
-                trial = self._start(worker, guidance.pick_topic(self.lab, session.prompts.program()))
-        return (trial.id, partial(self._conduct, trial)) if trial else None
+            if session.rescorer.is_due() and RESCORE not in running:
+                return Task(RESCORE, worker, lambda: self._rescore(worker))
+            if waiting := attempts.unjudged(self.state, running) or attempts.approved(self.lab):
+                return self._experiment(worker, waiting)
+            if not self.endings.worth_building(running):
+                return None
+            program = session.prompts.program()
+            if RESEARCH not in running and (question := guidance.wants_ideas(self.lab, program)):
+                return Task(RESEARCH, worker, lambda: self._research(worker, question))
+            return self._experiment(worker, attempts.start(self.lab, guidance.pick_topic(self.lab, program)))
 
-    def _within_limits(self, names: list[str]) -> bool:
-        session, most = self.session, self.session.limits["iterations"]
+    def _experiment(self, worker: Worker, attempt: Attempt) -> Task:
+        pipeline = Pipeline(self.session, worker, attempt)
+        if len(self.state.unfinished[attempt.id].deaths) < MAX_TRIES:
+            return Task(attempt.id, worker, pipeline.run)
+        fatal = Finding("crash", "eval", f"the runner died {MAX_TRIES} times while judging it")
+        return Task(attempt.id, worker, lambda: pipeline.refuse(fatal))
+
+    def _rescore(self, worker: Worker) -> None:
+        with self.session.promotion:
+            self.session.rescorer.run(worker.bench)
+
+    def _research(self, worker: Worker, question: str) -> None:
+        session = self.session
         with self.lab.mutex:
-            done, running = self.state.run["done"], sum(name in self.state.flight for name in names)
-        if time.time() >= session.deadline:
-            session.end(Ending("the time limit was reached"))
-        elif most is not None and done >= most:
-            session.end(Ending("the iteration limit was reached"))
-        return session.ending is None and (most is None or done + running < most)
-
-    def _worth_building(self, names: list[str]) -> bool:
-        """Ends the run when it is not, unless work in flight could still change that."""
-        session, done, stall = self.session, self.state.run["done"], self.session.limits["stall"]
-        last = self.state.recent(min(done, max(stall, AGENT_FAILURES)))
-        allowance, ending = calls.allowance(session), None
-        if isinstance(allowance, budget.Spent):
-            self.excused = done
-        if why := outcome.ceiling(session):
-            ending = Ending(selftest.no_headroom(session.judge, why, self.state.baseline))
-        elif done - self.excused >= AGENT_FAILURES and all(row.cause == "agent" for row in last[-AGENT_FAILURES:]):
-            ending = Ending(f"{AGENT_FAILURES} times running {last[-1].reason}; run `autoresearch doctor`", 1, True)
-        elif stall and len(last) >= stall and not any(row.status in KEPT for row in last[-stall:]):
-            ending = Ending(f"{stall} experiments in a row brought no keep (stall_limit)")
-        if not names and ending:
-            session.end(ending)
-        elif not names and isinstance(allowance, budget.Spent):
-            calls.out_of_budget(session, allowance)
-        return ending is None and isinstance(allowance, budget.Grant)
-
-    def _start(self, worker: Worker, topic: Topic, approves: str = "") -> Trial:
-        name = self.state.next_id()
-        self.lab.append("start", id=name, topic=vars(topic), approves=approves)
-        return Trial(self.session, worker, name, topic, Evidence(self.state.line), approves)
-
-    def _unjudged(self, worker: Worker, names: list[str]) -> Trial | None:
-        for name, flight in self.state.flight.items():
-            if name not in names:
-                known = {key: flight[key] for key in ("approves", "base", "commit", "reply", "recalled")}
-                return Trial(self.session, worker, name, Topic(**flight["topic"]), Evidence(self.state.line), **known)
-        return None
-
-    def _approved(self, worker: Worker) -> Trial | None:
-        taken = {flight["approves"] for flight in self.state.flight.values()}
-        for name in (name for name, state in self.state.held.items() if state == "approved" and name not in taken):
-            held = self.state.experiments[name]
-            trial = self._start(worker, Topic("approval"), name)
-            trial.base, trial.commit = held.base, held.commit
-            trial.reply = clean_reply("builder", {"description": held.description})
-            self.lab.append("built", id=trial.id, base=held.base, commit=held.commit, reply=trial.reply, recalled=[])
-            return trial
-        return None
-
-    def _conduct(self, trial: Trial) -> None:
-        trial.worker.bench.transcript.clear()
-        if len(self.state.flight[trial.id].get("deaths", ())) >= MAX_TRIES:
-            outcome.record(trial, Finding("crash", "eval", f"the runner died {MAX_TRIES} times while judging it"))
-        else:
-            experiment.run(trial)
-
-
-def _research(session: Session, worker: Worker, question: str) -> None:
-    lab, tree = session.lab, worker.tree
-    with lab.mutex:
-        recalled, tip = guidance.recall(lab, "researcher", question, session.budget_tight), lab.state.line.tip
-    prompt = session.prompts.researcher(question, recalled.text)
-    about = {"id": "", "level": 1, "approval": ""}
-    reply = calls.ask(session, "researcher", prompt, tree, lambda: tree.reset(tip), about)
-    with lab.transaction():
-        guidance.add_ideas(lab, clean_reply("researcher", reply.data)["ideas"])
+            recalled = guidance.recall(self.lab, "researcher", question, session.budget.tight)
+            commit = self.state.incumbent.commit
+        prompt = session.prompts.researcher(question, recalled.text)
+        answer = session.agents.ask_reader(Question("researcher", prompt), worker.tree, commit)
+        with self.lab.transaction():
+            guidance.add_ideas(self.lab, read_reply.researcher(answer.data))

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from autoresearch.events import Limits
 from autoresearch.lab.config import Config
-from autoresearch.records import Json
+from autoresearch.lab.state import Run
+from autoresearch.views.text import count
 
 
 @dataclass(frozen=True)
@@ -20,53 +22,61 @@ class Request:
     resume: bool = False
     accept_changes: bool = False
 
+    @property
+    def is_open_ended(self) -> bool:
+        return self.forever or self.seconds is not None
 
-def resolve(request: Request, config: Config, last: Json) -> Json:
-    """The fields of a `run` event. None, and a stall limit of 0, are no limit."""
-    open_ended = request.forever or request.seconds is not None
-    limits: Json = {
-        "iterations": None if open_ended else config.max_iterations or None,
-        "seconds": None,
-        "budget_usd": None,
-        "stall": 0 if open_ended else config.stall_limit,
-        "workers": 1,
-        "carried": {"usd": 0.0, "tokens": 0},
-    }
+
+def resolve(request: Request, config: Config, last: Run | None) -> Limits:
+    """The config's limits, then what a resumed run had left, then the flags."""
+    limits = Limits()
+    if not request.is_open_ended:
+        limits = Limits(iterations=config.max_iterations or None, stall=config.stall_limit)
     if request.resume and last:
-        interrupted = not last["end"] or last["end"]["interrupted"]
-        if interrupted or last["budget_usd"]:  # a spent budget never turns into no budget
-            limits.update(budget_usd=last["budget_usd"], carried={"usd": last["usd"], "tokens": last["tokens"]})
-        if interrupted:
-            limits["workers"] = last["workers"]
-        if interrupted and not open_ended:
-            limits["stall"] = last["stall"]
-            limits["iterations"] = _left(last["iterations"], last["done"])
-            limits["seconds"] = _left(last["seconds"], last["last_t"] - last["t"])
-    given = {key: getattr(request, key) for key in ("iterations", "seconds", "budget_usd", "workers")}
-    return {**limits, **{key: value for key, value in given.items() if value is not None}}
+        limits = _carried_over(limits, last, request.is_open_ended)
+    flags = {name: getattr(request, name) for name in ("iterations", "seconds", "budget_usd", "workers")}
+    return replace(limits, **{name: value for name, value in flags.items() if value is not None})
 
 
-def _left(limit: float | None, used: float) -> float | None:
-    return None if limit is None else max(0, limit - used)
+def _carried_over(limits: Limits, last: Run, is_open_ended: bool) -> Limits:
+    earlier = last.started
+    was_interrupted = last.end is None or last.end.interrupted
+    if was_interrupted or earlier.budget_usd:  # a spent budget never turns into no budget
+        limits = replace(limits, budget_usd=earlier.budget_usd, carried=last.spend)
+    if not was_interrupted:
+        return limits
+    limits = replace(limits, workers=earlier.workers)
+    if is_open_ended:
+        return limits
+    seconds_used = last.last_seen_at - last.started_at
+    return replace(
+        limits,
+        stall=earlier.stall,
+        iterations=None if earlier.iterations is None else max(0, earlier.iterations - last.done),
+        seconds=None if earlier.seconds is None else max(0, earlier.seconds - seconds_used),
+    )
 
 
-def caps(config: Config, limits: Json) -> dict[str, float]:
-    return {**config.budget, **({"run_usd": limits["budget_usd"]} if limits["budget_usd"] else {})}
+def caps(config: Config, limits: Limits) -> dict[str, float]:
+    if limits.budget_usd:
+        return {**config.budget, "run_usd": limits.budget_usd}
+    return config.budget
 
 
-def describe(config: Config, limits: Json) -> str:
+def describe(config: Config, limits: Limits) -> str:
     parts = []
-    if limits["iterations"] is not None:
-        parts.append(f"{limits['iterations']} experiment{'' if limits['iterations'] == 1 else 's'}")
-    if limits["seconds"] is not None:
-        seconds = limits["seconds"]
-        parts.append(f"{seconds / 3600:.3g} h" if seconds >= 3600 else f"{seconds:.0f} s")
-    if limits["stall"]:
-        parts.append(f"{limits['stall']} in a row without a keep")
+    if limits.iterations is not None:
+        parts.append(count(limits.iterations, "experiment"))
+    if limits.seconds is not None:
+        parts.append(f"{limits.seconds / 3600:.3g} h" if limits.seconds >= 3600 else f"{limits.seconds:.0f} s")
+    if limits.stall:
+        parts.append(f"{limits.stall} in a row without a keep")
     capped = {name: cap for name, cap in caps(config, limits).items() if cap}
     for name, cap in capped.items():
         window, unit = name.split("_")
         parts.append(f"${cap:g} a {window}" if unit == "usd" else f"{cap:,.0f} tokens a {window}")
-    if capped and limits["carried"]["usd"]:
-        parts.append(f"${limits['carried']['usd']:.2f} already spent")
-    return ", ".join([*parts, *([] if capped else ["no cap on spend"])])
+    if not capped:
+        parts.append("no cap on spend")
+    elif limits.carried.usd:
+        parts.append(f"${limits.carried.usd:.2f} already spent")
+    return ", ".join(parts)

@@ -27,7 +27,8 @@ class Log:
         stdout = os.fstat(sys.stdout.fileno())
         # A detached runner's stdout is its log already.
         own = next((path for path in lab.glob("runner-*.log") if os.path.samestat(path.stat(), stdout)), None)
-        self.path, self._echo = own or new_path(lab), own is None
+        self.path = own or new_path(lab)
+        self._echo = own is None
         self._lock = threading.Lock()
 
     def say(self, text: str) -> None:

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
+from autoresearch.events import OutsideCall
 from autoresearch.lab.store import Lab
 from autoresearch.records import KEPT, Experiment, Json
 from autoresearch.system import process
@@ -20,9 +21,11 @@ CLOSING = 3.0  # what is left to each last event once the run has ended
 
 class Notifier:
     def __init__(self, lab: Lab, command: str) -> None:
-        self.lab, self.command = lab, command
+        self.lab = lab
+        self.command = command
         self._queue: deque[Json] = deque(maxlen=200)
-        self._wake, self._closed_at = threading.Event(), float("inf")
+        self._wake = threading.Event()
+        self._closed_at = float("inf")
         self._thread = threading.Thread(target=self._deliver, daemon=True)
         if command:
             self._thread.start()
@@ -48,16 +51,25 @@ class Notifier:
                     self._call(event)
 
     def _call(self, event: Json) -> None:
-        start = time.monotonic()
         outcome = "failed"
         with suppress(OSError):
-            ran = process.run(
-                process.shell(self.command), self.lab.folder.root, TIMEOUT, stdin=json.dumps(event) + "\n",
-                cancellable=False, enough=lambda _: time.monotonic() > max(start, self._closed_at) + CLOSING,
-            )  # fmt: skip
-            outcome = "timeout" if ran.timed_out else "ok" if ran.ok else f"exit {ran.code}"
+            outcome = self._run_command(event)
         with suppress(OSError):
-            self.lab.append("outside", kind="notify", event=event["event"], outcome=outcome)
+            self.lab.record(OutsideCall(kind="notify", outcome=outcome, event=event["event"]))
+
+    def _run_command(self, event: Json) -> str:
+        began = time.monotonic()
+        finished = process.run(
+            process.shell(self.command),
+            cwd=self.lab.folder.root,
+            timeout=TIMEOUT,
+            stdin=json.dumps(event) + "\n",
+            cancellable=False,
+            enough=lambda _: time.monotonic() > max(began, self._closed_at) + CLOSING,
+        )
+        if finished.timed_out:
+            return "timeout"
+        return "ok" if finished.ok else f"exit {finished.code}"
 
 
 def digest(lab: Lab, rows: Sequence[Experiment]) -> Json:
@@ -72,6 +84,6 @@ def digest(lab: Lab, rows: Sequence[Experiment]) -> Json:
         "held": [name for name, waiting in state.held.items() if waiting == "waiting"],
         "goal": state.baseline.goal.name,
         "baseline": state.baseline.score.value,
-        "best": state.line.score.value,
+        "best": state.current.score.value,
         "spend_usd": round(sum(row.cost_usd for row in rows), 4),
     }

@@ -1,4 +1,4 @@
-"""A lock that many threads share, or one holds alone."""
+"""Who may use the machine. Most work shares it; a noisy measurement has it alone."""
 
 from __future__ import annotations
 
@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 
-class Turns:
+class MachineLock:
     """Those who wait to be alone go first, so steady shared work cannot starve them. Not re-entrant."""
 
     def __init__(self) -> None:
         self._changed = threading.Condition()
-        self._sharing = self._wanting = 0
+        self._sharing = 0
+        self._wanting = 0  # those who are alone, or wait to be
         self._taken = False
 
     @contextmanager

@@ -1,0 +1,74 @@
+"""Typed records to JSON and back. A dataclass's annotations say how, so no record needs a parser of its own."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import field, fields, is_dataclass
+from functools import cache
+from typing import Any, TypeVar, get_args, get_origin
+
+Record = TypeVar("Record")
+Decoder = Callable[[Any], Any]
+
+_ABSENT = "absent"
+
+
+def optional(default: Any = None) -> Any:
+    """A field that is left out of the JSON while it has its default."""
+    if default == []:
+        return field(default_factory=list, metadata={_ABSENT: default})
+    return field(default=default, metadata={_ABSENT: default})
+
+
+def encode(value: Any) -> Any:
+    """The value with every record in it turned into a dict."""
+    if isinstance(value, (list, tuple)):
+        return [encode(item) for item in value]
+    if isinstance(value, dict):
+        return {key: encode(item) for key, item in value.items()}
+    if not is_dataclass(value):
+        return value
+    encoded = {}
+    for declared in fields(value):
+        item = getattr(value, declared.name)
+        is_absent = _ABSENT in declared.metadata and item == declared.metadata[_ABSENT]
+        if not is_absent:
+            encoded[declared.name] = encode(item)
+    return encoded
+
+
+def decode(record_type: type[Record], data: Mapping[str, Any]) -> Record:
+    """The record that `data` describes. Keys that the record does not declare are ignored."""
+    values = {}
+    for name, decoder in _field_decoders(record_type).items():  # type: ignore[arg-type]
+        if name in data:
+            value = data[name]
+            values[name] = value if decoder is None or value is None else decoder(value)
+    return record_type(**values)
+
+
+@cache
+def _field_decoders(record_type: type) -> dict[str, Decoder | None]:
+    names = vars(sys.modules[record_type.__module__])
+    decoders = {}
+    for declared in fields(record_type):
+        # `typing.get_type_hints` cannot evaluate `X | None` on Python 3.9.
+        annotation = str(declared.type).replace(" | None", "")
+        decoders[declared.name] = _decoder(eval(annotation, names))
+    return decoders
+
+
+def _decoder(annotation: Any) -> Decoder | None:
+    """None when the JSON value is already what the annotation asks for."""
+    container = get_origin(annotation)
+    if container not in (list, dict):
+        if isinstance(annotation, type) and is_dataclass(annotation):
+            return lambda data: decode(annotation, data)
+        return None
+    decode_item = _decoder(get_args(annotation)[-1])
+    if decode_item is None:
+        return None
+    if container is list:
+        return lambda items: [decode_item(item) for item in items]
+    return lambda items: {key: decode_item(item) for key, item in items.items()}

@@ -1,0 +1,321 @@
+"""The journal's events, one record each. A line of the journal is a record's fields, its type and a stamp."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from autoresearch.codec import decode, optional
+from autoresearch.records import Baseline, Experiment, Goal, Interval, Json, Mode, Role, Score, Spend, Topic
+from autoresearch.replies import BuilderReply, CriticReview
+
+
+class Event:
+    """The base of every event's record."""
+
+
+EventType = TypeVar("EventType", bound=Event)
+RECORDS: dict[str, type[Event]] = {}  # by the journal's `type`
+TYPES: dict[type[Event], str] = {}
+
+
+def journaled_as(name: str) -> Callable[[type[EventType]], type[EventType]]:
+    def register(record: type[EventType]) -> type[EventType]:
+        RECORDS[name] = record
+        TYPES[record] = name
+        return record
+
+    return register
+
+
+def parse(line: Json) -> Event | None:
+    """None for a type that has no record here."""
+    record = RECORDS.get(line["type"])
+    return decode(record, line) if record else None
+
+
+@dataclass(frozen=True)
+class Stamp:
+    """Where and when an event was journaled."""
+
+    seq: int
+    time: float
+    offset: int
+
+
+# The study
+
+
+@journaled_as("lab")
+@dataclass(frozen=True)
+class LabCreated(Event):
+    id: str
+
+
+@journaled_as("baseline")
+@dataclass(frozen=True)
+class BaselineMeasured(Event):
+    experiment: Experiment
+    baseline: Baseline
+
+
+@journaled_as("branch")
+@dataclass(frozen=True)
+class BranchStarted(Event):
+    """The new branch becomes the current one."""
+
+    name: str
+    origin: str  # the experiment that it starts at
+    baseline: str
+    score: Score
+    forked: bool
+
+
+@dataclass(frozen=True)
+class Drift:
+    """Two scores of the same code."""
+
+    before: float
+    after: float
+
+
+@journaled_as("rescore")
+@dataclass(frozen=True)
+class Rescored(Event):
+    """The incumbent was measured again. Only what changed is given."""
+
+    score: Score | None = optional()
+    drift: Drift | None = optional()
+    goal: Goal | None = optional()
+
+
+@journaled_as("flaky")
+@dataclass(frozen=True)
+class FlakyTestsFound(Event):
+    tests: list[str]
+
+
+@journaled_as("import")
+@dataclass(frozen=True)
+class HistoryImported(Event):
+    experiments: list[Experiment]
+
+
+@journaled_as("finalize")
+@dataclass(frozen=True)
+class Finalized(Event):
+    branch: str
+    commit: str
+    source: str  # the tip of the study's branch at the time
+    kept: list[str]
+    dropped: list[str]
+    before: float
+    after: float
+    interval: Interval
+    fixed: list[str]
+
+
+# A run
+
+
+@dataclass(frozen=True)
+class Limits:
+    """How long a run may last. None, and a stall limit of 0, are no limit."""
+
+    iterations: int | None = None
+    seconds: float | None = None
+    budget_usd: float | None = None
+    stall: int = 0
+    workers: int = 1
+    carried: Spend = Spend()  # by the run that this one resumes
+
+
+@journaled_as("run")
+@dataclass(frozen=True)
+class RunStarted(Limits, Event):
+    pid: int = 0
+    pins: dict[str, str] = field(default_factory=dict)
+
+
+@journaled_as("end")
+@dataclass(frozen=True)
+class RunEnded(Event):
+    reason: str
+    interrupted: bool
+
+
+@journaled_as("mode")
+@dataclass(frozen=True)
+class ModeSet(Event):
+    cause: str
+    mode: Mode
+    why: str
+    lift: str
+    until: float | None
+
+
+@journaled_as("lift")
+@dataclass(frozen=True)
+class ModeLifted(Event):
+    cause: str
+
+
+@journaled_as("tamper")
+@dataclass(frozen=True)
+class PinsChanged(Event):
+    paths: list[str]  # empty once the change was undone or accepted
+
+
+@journaled_as("signals")
+@dataclass(frozen=True)
+class SignalsChanged(Event):
+    signals: dict[str, str]
+
+
+@journaled_as("outside")
+@dataclass(frozen=True)
+class OutsideCall(Event):
+    """A launcher's job or a notification, for the audit trail."""
+
+    kind: str
+    outcome: str
+    event: str = optional("")
+    seconds: float | None = optional()
+
+
+# An agent's call
+
+
+@journaled_as("reserve")
+@dataclass(frozen=True)
+class CallReserved(Event):
+    """The reservation counts as spent until the call is settled."""
+
+    role: Role
+    model: str
+    prompt: str  # its hash
+    usd: float
+    tokens: int
+    id: str  # the experiment, if there is one
+    level: int
+    approval: str
+
+
+@journaled_as("settle")
+@dataclass(frozen=True)
+class CallSettled(Event):
+    call: int  # the number of its `reserve` event
+    usd: float
+    tokens: int
+    outcome: str
+    model: str
+
+
+# An experiment
+
+
+@journaled_as("start")
+@dataclass(frozen=True)
+class Started(Event):
+    id: str
+    topic: Topic
+    approves: str
+
+
+@journaled_as("built")
+@dataclass(frozen=True)
+class Built(Event):
+    """From here on the change survives a kill."""
+
+    id: str
+    base: str
+    commit: str
+    reply: BuilderReply
+    recalled: list[str]
+
+
+@journaled_as("retry")
+@dataclass(frozen=True)
+class Retried(Event):
+    """A run died while it judged this change."""
+
+    id: str
+
+
+@journaled_as("void")
+@dataclass(frozen=True)
+class Voided(Event):
+    """It was abandoned before there was a commit, and its id is free again."""
+
+    id: str
+
+
+@journaled_as("review")
+@dataclass(frozen=True)
+class Reviewed(Event):
+    id: str = ""
+
+
+@journaled_as("planted")
+@dataclass(frozen=True)
+class FlawPlanted(Event):
+    caught: bool
+
+
+@dataclass(frozen=True)
+class Certificate:
+    """The evidence for a keep."""
+
+    base: str
+    commit: str
+    tree: str
+    pins: str
+    goal: Goal
+    before: float
+    after: float
+    gates_before: dict[str, float]
+    gates_after: dict[str, float]
+    fixed: list[str]
+    interval: Interval | None
+    holdout: str  # "passed", or "none" when the study has no holdout
+    critic: CriticReview | None
+    level: int
+    approval: str
+
+
+@journaled_as("result")
+@dataclass(frozen=True)
+class Result(Event):
+    experiment: Experiment
+    topic: Topic
+    reply: BuilderReply
+    recalled: list[str]
+    score: Score | None = optional()  # of a keep
+    certificate: Certificate | None = optional()
+
+
+@journaled_as("intent")
+@dataclass(frozen=True)
+class KeepIntended(Event):
+    """Journaled before the branch moves, so that recovery can tell from the branch whether it did."""
+
+    result: Result
+
+
+# A person's decisions
+
+
+@journaled_as("approve")
+@dataclass(frozen=True)
+class Approved(Event):
+    id: str
+    commit: str = ""
+
+
+@journaled_as("reject")
+@dataclass(frozen=True)
+class Rejected(Event):
+    id: str
+    commit: str = ""
+    reason: str = ""

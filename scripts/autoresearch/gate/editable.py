@@ -1,0 +1,47 @@
+"""Which files of a commit may change: the config's lists, less the scripts that the judge's commands run."""
+
+from __future__ import annotations
+
+import os
+
+from autoresearch.lab.clone import Clone
+from autoresearch.lab.config import Config
+from autoresearch.rules import policy
+from autoresearch.rules.paths import manifest
+
+
+def policy_for(clone: Clone, config: Config, commit: str) -> policy.Policy:
+    paths = clone.git.paths(commit)
+    commands = (config.metric_cmd, config.holdout_cmd, config.test_cmd, config.lint_cmd, config.types_cmd)
+    committed_eval = {os.path.normpath(config.eval_script)} & set(paths)
+    scripts = executed_by(clone, commit, paths, *commands) | committed_eval
+    return policy.Policy(
+        frozenset(paths),
+        scripts=tuple(sorted(scripts)),
+        goal=config.goal,
+        edit=tuple(config.edit),
+        frozen=tuple(config.frozen),
+        hold_paths=tuple(config.hold_paths),
+        free_paths=tuple(config.free_paths),
+        red_lines=tuple(config.red_lines),
+        include=tuple(config.scope["include"]),
+        exclude=tuple(config.scope["exclude"]),
+    )
+
+
+def executed_by(clone: Clone, commit: str, paths: list[str], *commands: str) -> set[str]:
+    """The committed files that these commands run."""
+
+    def read(path: str) -> str:
+        return clone.git("cat-file", "blob", f"{commit}:{path}")
+
+    return {path for command in commands if command for path in policy.executed_files(command, paths, read)}
+
+
+def self_scored(clone: Clone, config: Config, commit: str) -> list[str]:
+    """The editable files that print the metric themselves."""
+    rules = policy_for(clone, config, commit)
+    printers = executed_by(clone, commit, sorted(rules.starting), config.metric_cmd)
+    if not printers:
+        return []
+    return [path for path in policy.editable(rules) if path in printers and not manifest(path)]

@@ -1,0 +1,59 @@
+"""Open a lab to work in it: locked, recovered from any kill, and with its judge pinned."""
+
+from __future__ import annotations
+
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from autoresearch import events
+from autoresearch.errors import LabError
+from autoresearch.gate.evaluator import Evaluator
+from autoresearch.lab import config, lock, pins
+from autoresearch.lab.clone import Clone
+from autoresearch.lab.folder import Folder
+from autoresearch.lab.guarded import GuardedLab
+from autoresearch.loop.run import recover
+from autoresearch.rules.verdict import names
+from autoresearch.system import process
+
+
+@contextmanager
+def exclusive(folder: Folder, accept_changes: bool = False) -> Iterator[tuple[GuardedLab, Evaluator]]:
+    """From here on, a signal cancels whatever runs."""
+    folder.require_lab()
+    settings = config.load(folder.config)
+    with lock.hold(folder.path):
+        _stop_on_signals()
+        lab = GuardedLab(folder)
+        clone = Clone(folder, lab.state.id)
+        with process.guarded(clone.cache.name):
+            _check_pins(lab, pins.Pins(folder, settings), accept_changes)
+            evaluator = Evaluator(clone, settings, "run")
+            evaluator.on_launch = lab.record
+            lab.guard(clone.cache / "journal-copy.jsonl")
+            recover.recover(lab, evaluator)
+            yield lab, evaluator
+
+
+def _stop_on_signals() -> None:
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    under_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
+    if not under_nohup:
+        numbers.append(signal.SIGHUP)
+    for number in numbers:
+        signal.signal(number, lambda *_: process.stop())
+
+
+def _check_pins(lab: GuardedLab, now: pins.Pins, accept: bool) -> None:
+    """A change made while a run lasted, or that a kill left unexplained, may be the agent's."""
+    state = lab.state
+    if state.run is None:
+        return
+    was_killed_at_work = bool(state.unfinished) and state.run.end is None
+    changed = pins.differing(state.run.started.pins, now.exact)
+    if changed and (state.tampered or was_killed_at_work) and not accept:
+        what = names([f".lab/{name}" for name in changed])
+        raise LabError(f"{what} changed during the last run; undo that, or run again with --accept-changes")
+    if state.tampered:
+        lab.record(events.PinsChanged([]))

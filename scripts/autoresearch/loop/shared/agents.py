@@ -1,0 +1,120 @@
+"""Ask an agent: reserve, call, settle. An outage is waited out here, and is never an experiment."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, replace
+
+from autoresearch import events
+from autoresearch.agent import client
+from autoresearch.agent.call import Call
+from autoresearch.agent.reply import Reply
+from autoresearch.errors import LabError
+from autoresearch.gate.evaluator import Evaluator
+from autoresearch.lab.config import Config
+from autoresearch.lab.worktree import WorkTree
+from autoresearch.loop.shared.budget import Budget
+from autoresearch.loop.shared.lifetime import Lifetime
+from autoresearch.memory.sanitise import line
+from autoresearch.records import Role
+from autoresearch.rules.secrets import mask
+
+# Entered anew for each try. It readies the tree, takes any turn on the machine, and gives the call to make there.
+Workspace = Callable[[], AbstractContextManager[Call]]
+
+
+@dataclass(frozen=True)
+class Question:
+    role: Role
+    prompt: str
+    experiment: str = ""  # for the audit trail
+    approves: str = ""
+
+
+def shell_commands(config: Config) -> list[str]:
+    """What the builder may run: the project's own checks, and never the metric or the holdout."""
+    if not config.builder_shell:
+        return []
+    commands = (config.test_cmd, config.build_cmd, config.lint_cmd, config.types_cmd)
+    return [command for command in commands if command]
+
+
+def model_for(config: Config, role: Role) -> str:
+    return config.critic_model if role == "critic" else config.model
+
+
+def call_for(evaluator: Evaluator, question: Question, tree: WorkTree) -> Call:
+    config = evaluator.config
+    return Call(
+        role=question.role,
+        prompt=question.prompt,
+        cwd=tree.path,
+        env=client.environment(evaluator.environment(tree), config.use_api_key),
+        model=model_for(config, question.role),
+        timeout=config.agent_timeout_s,
+        max_turns=config.max_turns,
+        agent_cmd=config.agent_cmd,
+        commands=shell_commands(config),
+        secret=[evaluator.folder.path],
+        sandbox=config.sandbox,
+    )
+
+
+class Agents:
+    def __init__(self, evaluator: Evaluator, budget: Budget, lifetime: Lifetime) -> None:
+        self._evaluator = evaluator
+        self._config = evaluator.config
+        self._budget = budget
+        self._lifetime = lifetime
+
+    def ask(self, question: Question, workspace: Workspace) -> Reply:
+        while True:
+            reply = self._try(question, workspace)
+            if reply.outcome == "needs_person":
+                raise LabError(mask(reply.text))
+            if reply.overage and not self._config.allow_overage:
+                self._budget.refuse_overage()
+            if reply.outcome not in ("limit", "outage"):
+                self._lifetime.outage_is_over()
+                return reply
+            self._lifetime.back_off(mask(reply.text), reply.resets_at)
+
+    def ask_reader(self, question: Question, tree: WorkTree, commit: str) -> Reply:
+        """Ask a role that only reads the commit. It needs the machine only while its tree is laid out."""
+
+        @contextmanager
+        def workspace() -> Iterator[Call]:
+            with self._evaluator.machine.shared():
+                tree.reset(commit)
+            yield call_for(self._evaluator, question, tree)
+
+        return self.ask(question, workspace)
+
+    def _try(self, question: Question, workspace: Workspace) -> Reply:
+        reservation = self._budget.reserve(self._audit_entry(question))
+        grant = reservation.grant
+        reply = Reply("cancelled", usd=0.0, tokens=0)
+        try:
+            with workspace() as call:
+                reply = client.start(replace(call, max_usd=grant.usd, max_tokens=grant.tokens))
+        except client.Stopped as stopped:
+            reply = replace(stopped.reply, outcome="cancelled")
+            raise
+        finally:
+            reply = replace(reply, model=line(reply.model, 80))
+            self._budget.settle(reservation, reply)
+        return reply
+
+    def _audit_entry(self, question: Question) -> events.CallReserved:
+        return events.CallReserved(
+            role=question.role,
+            model="agent_cmd" if self._config.agent_cmd else model_for(self._config, question.role),
+            prompt=hashlib.sha256(question.prompt.encode(errors="replace")).hexdigest()[:16],
+            usd=0.0,
+            tokens=0,
+            id=question.experiment,
+            level=3 if question.approves else 1,
+            approval=question.approves,
+        )

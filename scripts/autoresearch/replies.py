@@ -1,0 +1,66 @@
+"""What each role answers, once `memory/read_reply.py` has made it safe to journal."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from autoresearch.codec import optional
+
+
+@dataclass(frozen=True)
+class Lesson:
+    kind: str  # one of the memory's layers
+    text: str
+
+
+@dataclass(frozen=True)
+class MemoryRequest:
+    """A change to the memory that a builder asks for."""
+
+    op: str
+    id: str = optional("")
+    kind: str = optional("")
+    relation: str = optional("")
+    target: str = optional("")
+    text: str = optional("")
+    parts: list[str] = optional([])
+
+
+@dataclass(frozen=True)
+class BuilderReply:
+    description: str = ""
+    keywords: str = ""
+    prediction: str = ""
+    lessons: list[Lesson] = field(default_factory=list)
+    parked: list[str] = field(default_factory=list)  # ideas for later
+    cited: list[str] = field(default_factory=list)  # the recalled records that it relied on
+    gave_up: bool = False
+    proposal: str = ""  # a change that only a person may make
+    memory: list[MemoryRequest] = field(default_factory=list)
+    model: str = optional("")  # the model that answered, if the agent says
+
+
+@dataclass(frozen=True)
+class Idea:
+    """One of the researcher's proposals."""
+
+    description: str
+    rationale: str
+
+
+@dataclass(frozen=True)
+class CriticAttempt:
+    """One attempt by the critic to show that a change is wrong. One that succeeded is an objection."""
+
+    claim: str
+    file: str
+    line: int
+    succeeded: bool
+
+
+@dataclass(frozen=True)
+class CriticReview:
+    model: str
+    builder_model: str
+    same_model: bool | None  # None when the agent does not name its models
+    attempts: list[CriticAttempt]
