@@ -14,7 +14,7 @@ from autoresearch.codec import encode
 from autoresearch.lab.folder import Folder
 from autoresearch.lab.store import Lab
 from autoresearch.loop.briefing import guidance, learn
-from autoresearch.memory.sanitise import clean_reply
+from autoresearch.memory import read_reply
 from autoresearch.records import Baseline, Experiment, Goal, Score
 from autoresearch.system.git import Git
 
@@ -145,7 +145,7 @@ def grow(lab, count, seed=0):
 def add(lab, status, path, reply, chance, recalled=()):
     """Journal one experiment as the loop does, and learn from it."""
     name, here, goal = lab.state.next_id(), lab.state.current, lab.state.baseline.goal
-    topic, reply = vars(guidance.pick_topic(lab, "")), clean_reply("builder", reply)
+    topic, reply = vars(guidance.pick_topic(lab, "")), encode(read_reply.builder(reply))
     lab.append("start", id=name, topic=topic, approves="")
     digest = hashlib.sha256(f"{name}{reply}".encode()).hexdigest()
     paid = {"id": name, "role": "builder", "model": "sonnet", "prompt": digest[:16], "level": 1, "approval": ""}
@@ -166,7 +166,8 @@ def add(lab, status, path, reply, chance, recalled=()):
         level=1 + (status == "keep"),
     )  # fmt: skip
     proof = _proof(lab, row) if status == "keep" else {}
-    learn.learn(lab, lab.append("result", experiment=vars(row), topic=topic, **said, **proof), "", True)
+    lab.append("result", experiment=vars(row), topic=topic, **said, **proof)
+    learn.learn(lab, row, "", True)
     return row
 
 

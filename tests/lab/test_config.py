@@ -4,6 +4,7 @@ import pytest
 
 from autoresearch.errors import UsageError
 from autoresearch.lab import config
+from autoresearch.records import SecondaryMetric
 from support import ROOT
 
 ORIGINAL = (ROOT / "tests/data/original-lab/config.json").read_text()
@@ -58,7 +59,7 @@ def test_a_mistake_is_named(tmp_path, saved, message):
 def test_what_is_written_reads_back(tmp_path):
     given = {"secondary_metrics": ["a", {"name": "b", "direction": "Minimize", "tolerance": "5%"}], "repo_name": "é"}
     loaded = load(tmp_path, json.dumps(given))
-    assert loaded.secondary_metrics[1] == {"name": "b", "direction": "minimize", "tolerance": 0.05}
+    assert loaded.secondary_metrics[1] == SecondaryMetric("b", "minimize", 0.05)
     assert load(tmp_path, config.dump(loaded)) == loaded
 
 

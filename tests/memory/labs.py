@@ -6,11 +6,11 @@ from unittest import mock
 
 import pytest
 
+from autoresearch.codec import encode
 from autoresearch.lab.store import Lab
 from autoresearch.loop.briefing import guidance, learn
-from autoresearch.memory import operations
+from autoresearch.memory import operations, read_reply
 from autoresearch.memory.draft import Draft
-from autoresearch.memory.sanitise import clean_reply
 from autoresearch.records import KEPT, Experiment
 from bench import history
 
@@ -31,12 +31,12 @@ def result(lab, description, status="discard", *, reply=None, recalled=(), topic
         lab.state.next_id(), time.time(), status, description, branch=here.name, parent=here.tip_id, base=here.tip,
         metric=here.score.value + delta, delta=delta, **fields,
     )  # fmt: skip
-    event = lab.append(
+    lab.append(
         "result", experiment=vars(row), topic=vars(topic) if topic else {}, recalled=list(recalled),
-        reply=clean_reply("builder", reply or {}), score=vars(replace(here.score, value=row.metric)),
+        reply=encode(read_reply.builder(reply or {})), score=vars(replace(here.score, value=row.metric)),
     )  # fmt: skip
     if learned:
-        learn.learn(lab, event, "", True)
+        learn.learn(lab, row, "", True)
     return row
 
 

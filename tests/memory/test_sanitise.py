@@ -3,7 +3,9 @@ import random
 
 import pytest
 
-from autoresearch.memory.sanitise import clean_reply, defuse, fence, gives_orders
+from autoresearch.codec import encode
+from autoresearch.memory import read_reply
+from autoresearch.memory.sanitise import defuse, fence, gives_orders
 
 KEY = "ghp_" + "a1B2" * 9
 
@@ -61,6 +63,12 @@ def test_no_field_lets_a_credential_through(text):
     for role in ("builder", "researcher", "critic"):
         assert "a1b2" not in json.dumps(clean_reply(role, reply)).lower()
     assert "a1B2" not in fence(text)
+
+
+def clean_reply(role, reply):
+    """The role's record as JSON of the shape that it arrived in."""
+    record = encode(getattr(read_reply, role)(reply))
+    return record if role == "builder" else {"ideas" if role == "researcher" else "attempts": record}
 
 
 def junk(chance, depth=0):

@@ -1,14 +1,15 @@
 import pytest
 
 from autoresearch.lab.config import CAPS
+from autoresearch.records import Charge, Spend
 from autoresearch.rules.budget import Grant, Spent, allow
 
 NOW, HOUR = 1_000_000, 3600
 
 
 def grant(caps, usd=0.0, tokens=0, calls=(), sharers=1):
-    calls = [{"t": NOW - hours * HOUR, "usd": cost, "tokens": 1000} for hours, cost in calls]
-    return allow({**CAPS, **caps}, {"usd": usd, "tokens": tokens}, calls, NOW, sharers)
+    calls = [Charge(0, NOW - hours * HOUR, "", Spend(cost, 1000)) for hours, cost in calls]
+    return allow({**CAPS, **caps}, Spend(usd, tokens), calls, NOW, sharers)
 
 
 @pytest.mark.parametrize(

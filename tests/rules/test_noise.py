@@ -4,8 +4,8 @@ from statistics import fmean, median
 
 import pytest
 
-from autoresearch.records import Goal
-from autoresearch.rules import noise
+from autoresearch.records import Goal, Interval
+from autoresearch.rules import noise, student
 from bench import noise as bench
 
 TIME = Goal("seconds", minimize=True, noisy=True, noise=0.03)
@@ -126,13 +126,14 @@ def test_spread():
     [(0.025, 1, 12.706), (0.025, 2, 4.303), (0.025, 4, 2.776), (0.001, 5, 5.893), (0.005, 30, 2.750)],
 )
 def test_critical_values_match_the_printed_tables(risk, freedom, tabled):
-    assert noise._critical(risk, freedom) == pytest.approx(tabled, abs=0.001)
+    assert student.critical(risk, freedom) == pytest.approx(tabled, abs=0.001)
 
 
 def test_estimate_is_the_t_interval_of_few_pairs():
     # Gains of 1 to 5: mean 3, standard error root(2.5 / 5), t 2.776.
-    assert noise.estimate([(10, 10 - n) for n in range(1, 6)], TIME) == pytest.approx((3, 1.037, 4.963), abs=0.001)
-    assert noise.estimate([(10, 7)], Goal(minimize=True)) == (3, 3, 3)
+    found = noise.estimate([(10, 10 - n) for n in range(1, 6)], TIME)
+    assert (found.gain, found.low, found.high) == pytest.approx((3, 1.037, 4.963), abs=0.001)
+    assert noise.estimate([(10, 7)], Goal(minimize=True)) == Interval(3, 3, 3, pairs=1)
 
 
 @pytest.mark.parametrize("model", [bench.gaussian, bench.outliers])
@@ -140,7 +141,7 @@ def test_estimate_is_the_t_interval_of_few_pairs():
 def test_estimate_covers_the_true_gain(model, count):
     read = model(random.Random(count))
     found = [noise.estimate([(read(1), read(0.9)) for _ in range(count)], TIME) for _ in range(600)]
-    assert 0.92 <= fmean(low <= 0.1 <= high for _, low, high in found) <= 0.985
+    assert 0.92 <= fmean(one.low <= 0.1 <= one.high for one in found) <= 0.985
 
 
 def test_drifted():

@@ -2,6 +2,7 @@ from collections import Counter
 from dataclasses import replace
 
 from autoresearch.loop.briefing import guidance
+from autoresearch.replies import Idea
 from autoresearch.records import Goal, Score
 from autoresearch.search.topics import weak_spots
 from memory import labs
@@ -62,7 +63,7 @@ def test_the_researcher_is_asked_when_dry_and_at_most_once_in_eight(lab):
 
 
 def test_the_researchers_best_idea_comes_first_and_is_not_offered_twice(lab):
-    ideas = [{"description": "Best", "rationale": "it is hot"}, {"description": "Next", "rationale": ""}]
+    ideas = [Idea("Best", "it is hot"), Idea("Next", "")]
     taken = []
     for _ in range(5):
         guidance.add_ideas(lab, ideas)

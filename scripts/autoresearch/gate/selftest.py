@@ -21,7 +21,7 @@ def check_tree(bench: Bench, commit: str) -> None:
     except Unreadable as error:
         raise LabError(f"{error}; give a command that works with --setup CMD") from None
     leak = stacks.leaks(evaluator.config.language, tree.path, evaluator.folder.root, evaluator.environment(tree))
-    if problem := leak or (evaluator.launcher.check(evaluator.folder.path) if judge.launcher else ""):
+    if problem := leak or (evaluator.launcher.check(evaluator.folder.path) if evaluator.launcher else ""):
         raise LabError(problem)
 
 
