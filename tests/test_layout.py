@@ -12,7 +12,8 @@ from support import ROOT
 
 PACKAGE = ROOT / "scripts" / "autoresearch"
 ORDER = [
-    "__init__", "errors", "ansi", "codec", "records", "replies", "events", "system", "rules", "memory", "search", "stacks", "agent", "lab", "gate",
+    "__init__", "errors", "ansi", "codec", "records", "replies", "events", "system", "rules", "memory", "search",
+    "stacks", "agent", "lab", "gate",
     "views", "scaffold", "loop", "commands", "cli",
 ]  # fmt: skip
 PURE = ("ansi", "rules", "memory", "search")

@@ -2,8 +2,8 @@ from collections import Counter
 from dataclasses import replace
 
 from autoresearch.loop.briefing import guidance
-from autoresearch.replies import Idea
 from autoresearch.records import Goal, Score
+from autoresearch.replies import Idea
 from autoresearch.search.topics import weak_spots
 from memory import labs
 from memory.labs import filler, result
