@@ -40,7 +40,7 @@ def run_suite(context: Context) -> Suite:
     config = context.config
     reference = context.reference
     runner = stacks.runner_of(config.language, config.test_cmd)
-    wanted_metrics = {config.goal, *(metric["name"] for metric in config.secondary_metrics)}
+    wanted_metrics = {config.goal, *(metric.name for metric in config.secondary_metrics)}
     tree = replace(context.tree, assumed=reference.get("assumed"))
     ran, run = runner.test(tree, config.test_cmd, "coverage" in wanted_metrics)
     run = _mask_ids(run or _read_output(context, ran))

@@ -7,11 +7,11 @@ import unicodedata
 from dataclasses import dataclass
 from datetime import datetime, timezone
 
-from autoresearch.records import STATUSES, Experiment
+from autoresearch.records import STATUSES, Experiment, Status
 from autoresearch.rules.numerals import plain_number
 
 _EMPTY = frozenset({"", "-", "—", "–", "n/a", "na", "nan", "none", "null"})
-_STATUS = {**{name: name for name in STATUSES}, "checks_failed": "discard", "held": "inconclusive"}
+_STATUS: dict[str, Status] = {**{name: name for name in STATUSES}, "checks_failed": "discard", "held": "inconclusive"}
 _ID_COLUMNS = ("experiment_id", "experiment", "run")
 _SCORE_COLUMNS = ("composite", "metric", "val_bpb", "delta")
 _COST_COLUMNS = ("duration_s", "cost_usd")
