@@ -6,12 +6,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from autoresearch.records import Role
+
 
 @dataclass(frozen=True)
 class Call:
     """What the agent is asked, where it works, and the limits that it works within. A cap of 0 means none."""
 
-    role: str
+    role: Role
     prompt: str
     cwd: Path
     env: Mapping[str, str]
