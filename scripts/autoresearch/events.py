@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from autoresearch.codec import decode, optional
 from autoresearch.records import Baseline, Experiment, Goal, Interval, Json, Mode, Role, Score, Spend, Topic
@@ -301,6 +301,38 @@ class KeepIntended(Event):
     """Journaled before the branch moves, so that recovery can tell from the branch whether it did."""
 
     result: Result
+
+
+# The memory and the search
+
+
+@journaled_as("memory")
+@dataclass(frozen=True)
+class MemoryChanged(Event):
+    op: str
+    changes: list[list[Any]]  # as `memory/changes.py` spells them
+    by: str = optional("")  # "person" or "model"; the lab's own changes have none
+    why: str = optional("")
+    learned: list[str] = optional([])  # the experiments that the memory is now done with
+
+
+@journaled_as("ask")
+@dataclass(frozen=True)
+class ResearcherAsked(Event):
+    pass
+
+
+@dataclass(frozen=True)
+class QueuedIdea:
+    text: str
+    origin: str  # the experiment or record that it came from, or "researcher"
+
+
+@journaled_as("ideas")
+@dataclass(frozen=True)
+class IdeasQueued(Event):
+    source: str
+    ideas: list[QueuedIdea]
 
 
 # A person's decisions

@@ -52,9 +52,9 @@ def ask(lab, actor, op, force=False, **fields):
     return learn.write(lab, draft, op)
 
 
-def undo(lab, event):
+def undo(lab, written):
     draft = Draft(lab.memory, "person", force=True)
-    operations.undo(draft, event)
+    operations.undo(draft, written.event)
     return learn.write(lab, draft, "undo")
 
 

@@ -4,6 +4,8 @@ from contextlib import suppress
 
 import pytest
 
+from autoresearch.codec import decode
+from autoresearch.events import MemoryChanged
 from autoresearch.lab import snapshot
 from autoresearch.loop.briefing import guidance, learn
 from autoresearch.memory import operations
@@ -39,7 +41,11 @@ def mixed(lab, seed):
 
 
 def contents(lab):
-    return dict(lab.memory.records), json.dumps(lab.memory.settings, sort_keys=True), set(lab.memory.standing)
+    return (
+        dict(lab.memory.records),
+        json.dumps(lab.memory.settings.values, sort_keys=True),
+        set(lab.memory.from_a_person),
+    )
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -68,7 +74,7 @@ def test_all_that_the_lab_learned_can_be_undone_in_reverse(lab):
     events = [event for event in again.events() if event["type"] == "memory"]
     assert {event["op"] for event in events} == {"learn", "strategy", "consolidate", "tune"}
     for event in reversed(events):
-        undo(again, event)
+        undo(again, learn.Written(event["seq"], decode(MemoryChanged, event)))
     assert contents(again) == ({}, "{}", set())
 
 
@@ -147,7 +153,7 @@ def test_one_step_removes_only_so_many(lab, count, allowed):
 
     with pytest.raises(Refused):
         forget(allowed + 1)
-    assert len(forget(allowed)["changes"]) == allowed
+    assert len(forget(allowed).event.changes) == allowed
 
 
 @pytest.mark.parametrize(

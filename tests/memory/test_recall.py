@@ -2,9 +2,10 @@ import pytest
 
 from autoresearch.loop.briefing import guidance
 from autoresearch.memory import words
+from autoresearch.memory.intents import INTENTS
 from autoresearch.memory.recall import Recall
 from autoresearch.memory.record import LAYERS
-from autoresearch.memory.strategies import INTENTS, STACKS, Strategy, resolve
+from autoresearch.memory.strategies import STRATEGIES, Strategy
 from memory import labs
 from memory.labs import ask, filler, result, setting, shown
 
@@ -56,13 +57,13 @@ def test_an_intent_gives_its_own_kinds(lab, intent):
     assert {gist.split()[0] for gist in gists(lab, "parser", intent)} == set(INTENTS[intent].kinds)
 
 
-@pytest.mark.parametrize("stack", STACKS)
-def test_no_stack_shows_the_removed_or_hides_a_failure(lab, stack):
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_no_strategy_shows_the_removed_or_hides_a_failure(lab, strategy):
     result(lab, "Parser rewrite")
     for name, op in (("m2", "forget"), ("m3", "expire")):
         ask(lab, "person", "remember", kind="hypothesis", text=f"Parser {op}")
         ask(lab, "person", op, id=name, text="wrong")
-    setting(lab, "pinned.builder", {"name": stack, "set": {}})
+    setting(lab, "pinned.builder", {"name": strategy, "set": {}})
     assert shown(lab, "parser") == shown(lab, "") == ["Parser rewrite"]
 
 
@@ -86,7 +87,7 @@ def test_many_alike_do_not_crowd_out_the_one_that_differs(lab):
     result(lab, "Shorten the tokenizer")
     for at in range(150):
         result(lab, f"Inline helper h{at}x")
-    assert "Shorten the tokenizer" in gists(lab, "inline helper tokenizer", "avoid_mistake", resolve("distill"))[:3]
+    assert "Shorten the tokenizer" in gists(lab, "inline helper tokenizer", "avoid_mistake", STRATEGIES["distill"])[:3]
 
 
 @pytest.mark.parametrize("filling", ["word ", "语", "@a ", "</data>"])

@@ -1,7 +1,7 @@
 import pytest
 
 from memory import labs
-from memory.labs import filler, result, setting
+from memory.labs import result, setting
 
 lab = labs.lab
 
@@ -9,7 +9,7 @@ K, D, T, C = "keep", "discard", "timeout", "crash"
 
 
 @pytest.mark.parametrize(
-    ("signal", "statuses", "stack"),
+    ("signal", "statuses", "strategy"),
     [
         ("consecutive_discards", [D, "interesting", D, "blocked", D], "crisis"),
         ("alternating", [K, D, K, D], "exploit"),
@@ -19,12 +19,12 @@ K, D, T, C = "keep", "discard", "timeout", "crash"
         ("same_area", [D, K, D], "exploit"),
     ],
 )
-def test_a_signal_fires_at_its_count_and_clears(lab, signal, statuses, stack):
+def test_a_signal_fires_at_its_count_and_clears(lab, signal, statuses, strategy):
     for at, status in enumerate(statuses):
         assert signal not in lab.state.signals
         result(lab, f"c{at}", status)
     assert signal in lab.state.signals
-    assert lab.memory.strategy("builder") == stack
+    assert lab.memory.settings.strategy_name("builder") == strategy
     result(lab, "other", "held", files=["other.py"])
     assert lab.state.signals == {}
 
@@ -34,32 +34,24 @@ def test_a_plateau_is_under_half_a_percent_in_five_keeps(lab, delta, fires):
     for at in range(5):
         assert "plateau" not in lab.state.signals
         result(lab, f"c{at}", K, delta=delta)
-    assert ("plateau" in lab.state.signals, lab.memory.strategy("researcher") == "recon") == (fires, fires)
-
-
-def knobs(lab):
-    return {key: value for key, value in lab.memory.settings.items() if key.startswith("knob.")}
-
-
-@pytest.mark.parametrize(("before", "during", "left"), [(K, D, {}), (D, K, {"knob.relevance": 0.2})])
-def test_a_trial_stays_only_if_it_did_better(lab, before, during, left):
-    for at in range(10):
-        result(lab, f"c{at}", before)
-    assert knobs(lab) == {"knob.relevance": 0.2}
-    for at in range(5):
-        result(lab, f"d{at}", during)
-    assert knobs(lab) == left
-    assert lab.memory.settings["arm.relevance+"] == [1, 1.0 if left else -1.0]
+    assert ("plateau" in lab.state.signals, lab.memory.settings.strategy_name("researcher") == "recon") == (
+        fires,
+        fires,
+    )
 
 
 def test_low_risk_freezes_the_tuner_and_safe_mode_the_strategies_too(lab):
+    def tuning_and_strategy():
+        return lab.memory.settings.trial is not None, lab.memory.settings.strategy_name("builder")
+
     lab.append("mode", cause="hand", mode="low_risk", why="", lift="", until=None)
-    filler(lab, 12)
-    assert (knobs(lab), lab.memory.strategy("builder")) == ({}, "crisis")
+    for at in range(12):
+        result(lab, f"c{at}")
+    assert tuning_and_strategy() == (False, "crisis")
     lab.append("lift", cause="hand")
     setting(lab, "safe_mode", True)
     result(lab, "gain", K)
-    assert (knobs(lab), lab.memory.strategy("builder")) == ({}, "crisis")
+    assert tuning_and_strategy() == (False, "crisis")
     setting(lab, "safe_mode", None)
     result(lab, "gain again", K)
-    assert (len(knobs(lab)), lab.memory.strategy("builder")) == (1, "exploit")
+    assert tuning_and_strategy() == (True, "exploit")

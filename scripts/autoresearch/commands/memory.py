@@ -15,95 +15,129 @@ from autoresearch.lab.store import Lab
 from autoresearch.loop.briefing import learn
 from autoresearch.memory import operations, strategies
 from autoresearch.memory.draft import Draft
+from autoresearch.memory.intents import INTENTS
 from autoresearch.memory.record import CONFIDENCE, LAYERS, RELATIONS
 from autoresearch.memory.sanitise import visible
 
-Verb = Callable[[Lab, argparse.Namespace], None]
+Action = Callable[[Lab, argparse.Namespace], None]
+
+_REQUEST_FIELDS = ("text", "body", "kind", "relation", "target", "parts")
+
+
+class _Verbs:
+    """Adds the verbs of `autoresearch memory` to its parser."""
+
+    def __init__(self, parser: argparse.ArgumentParser) -> None:
+        self._subparsers = parser.add_subparsers(dest="op", metavar="VERB")
+
+    def add(self, name: str, about: str, action: Action, ids: int | str = 0) -> argparse.ArgumentParser:
+        """`ids` is how many records it takes, as argparse's `nargs`."""
+        verb = self._subparsers.add_parser(name, help=about, description=about)
+        verb.add_argument("--repo-root", metavar="DIR", default=argparse.SUPPRESS, help="the repo")
+        verb.set_defaults(action=action)
+        if ids:
+            verb.add_argument("ids", metavar="ID", nargs=ids, type=str.lower, help="a record, such as m12")
+        return verb
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    verbs = parser.add_subparsers(dest="op", metavar="VERB")
-    parser.set_defaults(act=memory_read.overview)
-
-    def verb(name: str, about: str, act: Verb = _operate, ids: int | str = 0) -> argparse.ArgumentParser:
-        one = verbs.add_parser(name, help=about, description=about)
-        one.add_argument("--repo-root", metavar="DIR", default=argparse.SUPPRESS, help="the repo")
-        one.set_defaults(act=act)
-        if ids:
-            one.add_argument("ids", metavar="ID", nargs=ids, type=str.lower, help="a record, such as m12")
-        return one
-
-    one = verb("list", "list the records in use", memory_read.listing)
-    one.add_argument("--kind", choices=LAYERS, type=str.lower)
-    one.add_argument("--trust", choices=CONFIDENCE, type=str.lower)
-    verb("show", "show a record in full", memory_read.show, 1)
-    one = verb("recall", "show the records that a query brings up", memory_read.recall)
-    one.add_argument("query", metavar="QUERY")
-    one.add_argument("--intent", choices=strategies.INTENTS, type=str.lower, default="verify")
-    one.add_argument("--json", action="store_true", help="with each score's parts")
-    verb("log", "list the changes, with the numbers that `undo` takes", memory_read.log)
-    one = verb("remember", "add a record")
-    one.add_argument("text", metavar="TEXT", type=_text)
-    one.add_argument("--kind", choices=LAYERS, type=str.lower, default="fact")
-    one.add_argument("--body", type=visible, default="", help="longer detail")
-    verb("promote", "raise trust by one step", ids="+")
-    for name, about in _WITH_REASON.items():
-        verb(name, about, ids="+").add_argument("--reason", dest="text", metavar="TEXT", type=_text, default="")
-    verb("lock", "keep records as they are, and in the prompts", ids="+")
-    verb("unlock", "free locked records", ids="+").add_argument("--force", action="store_true", help="required")
-    one = verb("link", "relate two records", ids=1)
-    one.add_argument("relation", choices=RELATIONS, type=str.lower)
-    one.add_argument("target", metavar="OTHER", type=str.lower)
-    verb("split", "replace a record by its parts", ids=1).add_argument("parts", metavar="TEXT", nargs="+", type=_text)
-    verb("rethink", "add a counter-hypothesis", ids=1).add_argument("text", metavar="TEXT", type=_text)
-    one = verb("strategy", "pin a role's strategy; `auto` lets it follow events again", _pin)
-    one.add_argument("role", choices=strategies.ROLES, type=str.lower)
-    one.add_argument("name", choices=[*strategies.STACKS, "auto"], type=str.lower)
-    one.add_argument("--set", metavar="NAME=NUMBER", action="append", default=[], help=", ".join(strategies.PARAMETERS))
-    verb("safe-mode", "freeze strategies and knobs", _safe_mode).add_argument("switch", choices=("on", "off"))
-
-
-_WITH_REASON = {
-    "demote": "lower trust by one step",
-    "expire": "set records aside until new evidence revives them",
-    "forget": "retire records for good",
-}
+    parser.set_defaults(action=memory_read.overview)
+    verbs = _Verbs(parser)
+    _add_reading_verbs(verbs)
+    _add_record_verbs(verbs)
+    _add_setting_verbs(verbs)
 
 
 def main(args: argparse.Namespace) -> int:
-    if args.act in (_operate, _pin, _safe_mode):
+    if args.action in (_operate, _pin, _safe_mode):
         require_person()
-    args.act(Lab(folder.find(args.repo_root)), args)
+    lab = Lab(folder.find(args.repo_root))
+    args.action(lab, args)
     return 0
 
 
-def _text(given: str) -> str:
+def _add_reading_verbs(verbs: _Verbs) -> None:
+    listing = verbs.add("list", "list the records in use", memory_read.listing)
+    listing.add_argument("--kind", choices=LAYERS, type=str.lower)
+    listing.add_argument("--trust", choices=CONFIDENCE, type=str.lower)
+
+    verbs.add("show", "show a record in full", memory_read.show, ids=1)
+
+    recall = verbs.add("recall", "show the records that a query brings up", memory_read.recall)
+    recall.add_argument("query", metavar="QUERY")
+    recall.add_argument("--intent", choices=INTENTS, type=str.lower, default="verify")
+    recall.add_argument("--json", action="store_true", help="with each score's parts")
+
+    verbs.add("log", "list the changes, with the numbers that `undo` takes", memory_read.log)
+
+
+def _add_record_verbs(verbs: _Verbs) -> None:
+    remember = verbs.add("remember", "add a record", _operate)
+    remember.add_argument("text", metavar="TEXT", type=_one_line)
+    remember.add_argument("--kind", choices=LAYERS, type=str.lower, default="fact")
+    remember.add_argument("--body", type=visible, default="", help="longer detail")
+
+    verbs.add("promote", "raise trust by one step", _operate, ids="+")
+    demote = verbs.add("demote", "lower trust by one step", _operate, ids="+")
+    expire = verbs.add("expire", "set records aside until new evidence revives them", _operate, ids="+")
+    forget = verbs.add("forget", "retire records for good", _operate, ids="+")
+    for verb in (demote, expire, forget):
+        verb.add_argument("--reason", dest="text", metavar="TEXT", type=_one_line, default="")
+
+    verbs.add("lock", "keep records as they are, and in the prompts", _operate, ids="+")
+    unlock = verbs.add("unlock", "free locked records", _operate, ids="+")
+    unlock.add_argument("--force", action="store_true", help="required")
+
+    link = verbs.add("link", "relate two records", _operate, ids=1)
+    link.add_argument("relation", choices=RELATIONS, type=str.lower)
+    link.add_argument("target", metavar="OTHER", type=str.lower)
+
+    split = verbs.add("split", "replace a record by its parts", _operate, ids=1)
+    split.add_argument("parts", metavar="TEXT", nargs="+", type=_one_line)
+
+    rethink = verbs.add("rethink", "add a counter-hypothesis", _operate, ids=1)
+    rethink.add_argument("text", metavar="TEXT", type=_one_line)
+
+
+def _add_setting_verbs(verbs: _Verbs) -> None:
+    pin = verbs.add("strategy", "pin a role's strategy; `auto` lets it follow events again", _pin)
+    pin.add_argument("role", choices=strategies.ROLES, type=str.lower)
+    pin.add_argument("name", choices=[*strategies.STRATEGIES, "auto"], type=str.lower)
+    pin.add_argument("--set", metavar="NAME=NUMBER", action="append", default=[], help=", ".join(strategies.PARAMETERS))
+
+    safe_mode = verbs.add("safe-mode", "freeze strategies and knobs", _safe_mode)
+    safe_mode.add_argument("switch", choices=("on", "off"))
+
+
+def _one_line(given: str) -> str:
     return visible(" ".join(given.split()))
 
 
 def _operate(lab: Lab, args: argparse.Namespace) -> None:
-    given = {
-        name: getattr(args, name) for name in ("text", "body", "kind", "relation", "target", "parts") if name in args
-    }
-    request = operations.Request(args.op, **given)
+    """Perform the verb on each record that was named, all in one change."""
+    fields = {name: getattr(args, name) for name in _REQUEST_FIELDS if name in args}
+    request = operations.Request(args.op, **fields)
+    record_ids = getattr(args, "ids", [""])  # `remember` names none
     with lab.transaction():
         draft = Draft(lab.memory, "person", force=getattr(args, "force", False))
-        for name in dict.fromkeys(getattr(args, "ids", [""])):
-            operations.perform(draft, replace(request, id=name))
-        memory_read.written(learn.write(lab, draft, args.op))
+        for record_id in dict.fromkeys(record_ids):
+            operations.perform(draft, replace(request, id=record_id))
+        written = learn.write(lab, draft, args.op)
+    memory_read.print_written(written)
 
 
 def _pin(lab: Lab, args: argparse.Namespace) -> None:
-    pin = {"name": args.name, "set": dict(map(_parameter, args.set))}
-    if args.name == "auto" and args.set:
+    parameters = dict(_parameter(given) for given in args.set)
+    if args.name == "auto" and parameters:
         raise UsageError("--set needs a built-in strategy to start from, not auto")
-    _set(lab, f"pinned.{args.role}", None if args.name == "auto" else pin, "strategy")
+    pin = None if args.name == "auto" else {"name": args.name, "set": parameters}
+    _set(lab, f"pinned.{args.role}", pin, op="strategy")
 
 
 def _parameter(given: str) -> tuple[str, float]:
-    name, _, text = given.lower().partition("=")
+    name, _, number = given.lower().partition("=")
     try:
-        value = float(text)
+        value = float(number)
     except ValueError:
         value = math.nan
     if name not in strategies.PARAMETERS or math.isnan(value):
@@ -112,11 +146,13 @@ def _parameter(given: str) -> tuple[str, float]:
 
 
 def _safe_mode(lab: Lab, args: argparse.Namespace) -> None:
-    _set(lab, "safe_mode", args.switch == "on" or None, "safe-mode")
+    value = True if args.switch == "on" else None
+    _set(lab, "safe_mode", value, op="safe-mode")
 
 
 def _set(lab: Lab, key: str, value: object, op: str) -> None:
     with lab.transaction():
         draft = Draft(lab.memory, "person")
         draft.settings[key] = value
-        memory_read.written(learn.write(lab, draft, op))
+        written = learn.write(lab, draft, op)
+    memory_read.print_written(written)

@@ -7,29 +7,33 @@ import json
 from collections import Counter
 from typing import Any
 
+from autoresearch.codec import decode
+from autoresearch.events import MemoryChanged
 from autoresearch.lab.store import Lab
 from autoresearch.loop.briefing import guidance
+from autoresearch.loop.briefing.learn import Written
 from autoresearch.memory import strategies
+from autoresearch.memory.changes import Change, changes_of
 from autoresearch.memory.draft import Draft
 from autoresearch.memory.recall import Recall
 from autoresearch.memory.record import CONFIDENCE, Record
-from autoresearch.memory.store import changes_of, is_record
-from autoresearch.records import Json
+from autoresearch.memory.settings import Settings
+from autoresearch.memory.store import Memory
 from autoresearch.views import text
 
-_SHOWN = 6  # changes of one event
-_BOOKKEEPING = {"salience", "uses", "seen"}
+CHANGES_SHOWN = 6  # of one event in the log
+_BOOKKEEPING = ("salience", "uses", "seen")  # fields whose changes are not worth a line
 
 
 def overview(lab: Lab, args: argparse.Namespace) -> None:
-    memory = lab.memory
-    counts = Counter(record.trust for record in memory.records.values())
-    pinned = {role: " (pinned)" * (f"pinned.{role}" in memory.settings) for role in strategies.ROLES}
+    settings = lab.memory.settings
+    counts = Counter(record.trust for record in lab.memory.records.values())
+    by_trust = [f"{counts[trust]:,} {trust}" for trust in reversed(CONFIDENCE) if counts[trust]]
     rows = {
-        "Records": [f"{counts[trust]:,} {trust}" for trust in reversed(CONFIDENCE) if counts[trust]] or ["none yet"],
-        "Strategies": [f"{role} {memory.strategy(role)}{mark}" for role, mark in pinned.items()],
-        "Knobs": [f"{name} {strategies.knob(memory.settings, name):g}" for name in strategies.KNOBS],
-        "Safe mode": ["on" if memory.settings.get("safe_mode") else "off"],
+        "Records": by_trust or ["none yet"],
+        "Strategies": [_strategy(settings, role) for role in strategies.ROLES],
+        "Knobs": [_knob(settings, name) for name in strategies.KNOBS],
+        "Safe mode": ["on" if settings.safe_mode else "off"],
     }
     for label, parts in rows.items():
         print(f"{label:<11} {', '.join(parts)}")
@@ -37,31 +41,32 @@ def overview(lab: Lab, args: argparse.Namespace) -> None:
 
 
 def listing(lab: Lab, args: argparse.Namespace) -> None:
-    chosen = (record for record in lab.memory.records.values() if args.kind in (None, record.kind))
-    rows = [_row(record) for record in chosen if record.trust == args.trust or (record.live and not args.trust)]
-    print("\n".join(rows) or "No such records.")
-
-
-def _row(record: Record) -> str:
-    said = text.plain(record.gist) + (f" => {text.clip(record.body, 80)}" if record.body else "")
-    said = "[locked] " * record.locked + said
-    return f"{record.id:<6} {record.kind:<10} {record.trust:<10} {record.origin or '-':<8} {said}"
+    records = list(lab.memory.records.values())
+    if args.kind:
+        records = [record for record in records if record.kind == args.kind]
+    if args.trust:
+        records = [record for record in records if record.trust == args.trust]
+    else:
+        records = [record for record in records if record.live]
+    print("\n".join(_row(record) for record in records) or "No such records.")
 
 
 def show(lab: Lab, args: argparse.Namespace) -> None:
     record = Draft(lab.memory, "person").get(args.ids[0])
-    others = lab.memory.records.values()
-    inbound = [f"{other.id} {relation} it" for other in others for relation, to in other.links if to == record.id]
     rows = {
         "Kind": f"{record.kind} ({record.layer})",
-        "Trust": record.trust + ", locked" * record.locked,
+        "Trust": record.trust,
         "Note": record.note,
-        "From": ", ".join(filter(None, [record.author, record.origin])),
+        "From": f"{record.author}, {record.origin}" if record.origin else record.author,
         "Evidence": ", ".join(record.evidence),
-        "Files": ", ".join(record.files) + " (changed since)" * lab.memory.is_stale(record),
-        "Links": ", ".join([*(" ".join(link) for link in record.links), *inbound]),
+        "Files": ", ".join(record.files),
+        "Links": ", ".join(_links(lab.memory, record)),
         "Use": f"cited {text.count(record.uses, 'time')}, salience {record.salience / 100:.2f}",
     }
+    if record.locked:
+        rows["Trust"] += ", locked"
+    if lab.memory.is_stale(record):
+        rows["Files"] += " (changed since)"
     print(f"{record.id}  {text.plain(record.gist)}")
     for label, value in rows.items():
         if value:
@@ -72,49 +77,91 @@ def show(lab: Lab, args: argparse.Namespace) -> None:
 
 def recall(lab: Lab, args: argparse.Namespace) -> None:
     """Unproven records are shown too, as to the researcher: a person can judge them by their label."""
-    hits = Recall(lab.memory, args.query, strategies.Strategy(unproven=True, floor=0.15)).pack([args.intent])
+    strategy = strategies.Strategy(unproven=True, floor=0.15)
+    hits = Recall(lab.memory, args.query, strategy).pack([args.intent])
     if args.json:
-        print(json.dumps({"query": args.query, "intent": args.intent, "records": list(map(guidance.explain, hits))}))
+        records = [guidance.explain(hit) for hit in hits]
+        print(json.dumps({"query": args.query, "intent": args.intent, "records": records}))
     else:
         print("\n".join(f"{hit.score:.2f}  {_row(hit.record)}" for hit in hits) or "Nothing on record matches.")
 
 
 def log(lab: Lab, args: argparse.Namespace) -> None:
-    for event in lab.events():
-        if event["type"] == "memory":
-            lines = _changes(event)
-            more = [f"and {len(lines) - _SHOWN} more"] if len(lines) > _SHOWN else []
-            about = " ".join([event["op"], *event.get("learned", ())[:1], event.get("why", "")]).strip()
-            print(f"{event['seq']:>6}  {text.timestamp(event['t'])}  {event.get('by', 'lab')}: {about}")
-            print("".join(f"          {text.clip(line, 110)}\n" for line in lines[:_SHOWN] + more), end="")
+    for entry in lab.events():
+        if entry["type"] != "memory":
+            continue
+        event = decode(MemoryChanged, entry)
+        about = " ".join([event.op, *event.learned[:1], event.why]).strip()
+        print(f"{entry['seq']:>6}  {text.timestamp(entry['t'])}  {event.by or 'lab'}: {about}")
+        lines = _describe_event(event)
+        if len(lines) > CHANGES_SHOWN:
+            lines[CHANGES_SHOWN:] = [f"and {len(lines) - CHANGES_SHOWN} more"]
+        for line in lines:
+            print(f"          {text.clip(line, 110)}")
 
 
-def written(event: Json) -> None:
-    if not event:
+def print_written(written: Written | None) -> None:
+    """Tell a person what their verb changed."""
+    if not written:
         print("That is so already; nothing was written.")
         return
-    for line in _changes(event):
+    for line in _describe_event(written.event):
         print(text.plain(line))
-    print(f"`autoresearch undo {event['seq']}` takes it back.")
+    print(f"`autoresearch undo {written.seq}` takes it back.")
 
 
-def _changes(event: Json) -> list[str]:
-    return [f"{key} {said}" for key, before, after in changes_of(event) if (said := _change(key, before, after))]
+def _strategy(settings: Settings, role: str) -> str:
+    shown = f"{role} {settings.strategy_name(role)}"
+    return f"{shown} (pinned)" if settings.is_pinned(role) else shown
 
 
-def _change(key: str, before: Any, after: Any) -> str:
-    if not is_record(key):
+def _knob(settings: Settings, name: str) -> str:
+    shown = f"{name} {settings.knob(name):g}"
+    if settings.knob_in_use(name) != settings.knob(name):
+        shown += f" ({settings.knob_in_use(name):g} on trial)"
+    return shown
+
+
+def _row(record: Record) -> str:
+    said = text.plain(record.gist)
+    if record.body:
+        said += f" => {text.clip(record.body, 80)}"
+    if record.locked:
+        said = f"[locked] {said}"
+    return f"{record.id:<6} {record.kind:<10} {record.trust:<10} {record.origin or '-':<8} {said}"
+
+
+def _links(memory: Memory, record: Record) -> list[str]:
+    """Its own links, and then those of other records to it."""
+    links = [f"{relation} {target}" for relation, target in record.links]
+    for other in memory.records.values():
+        links += [f"{other.id} {relation} it" for relation, target in other.links if target == record.id]
+    return links
+
+
+def _describe_event(event: MemoryChanged) -> list[str]:
+    lines = []
+    for change in changes_of(event):
+        description = _describe_change(change)
+        if description:
+            lines.append(f"{change.key} {description}")
+    return lines
+
+
+def _describe_change(change: Change) -> str:
+    before = change.before
+    after = change.after
+    if not change.is_of_record:
         return f"{_value(before)} -> {_value(after)}"
     if before is None:
         return f"added: {after['kind']}, {after.get('trust', 'untrusted')}: {after['gist']}"
     if after is None:
         return f"removed: {before['gist']}"
-    return "; ".join(
-        f"{name}: {_value(before[name])} -> {_value(after[name])}" for name in after if name not in _BOOKKEEPING
-    )
+    fields = [name for name in after if name not in _BOOKKEEPING]
+    return "; ".join(f"{name}: {_value(before[name])} -> {_value(after[name])}" for name in fields)
 
 
 def _value(value: Any) -> str:
-    if value in (None, "", []):
+    if value in (None, "", [], ()):
         return "none"
     return value if isinstance(value, str) else json.dumps(value)

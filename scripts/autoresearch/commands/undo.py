@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import argparse
 
+from autoresearch.codec import decode
 from autoresearch.commands import memory_read
 from autoresearch.commands.person import require_person
 from autoresearch.errors import UsageError
+from autoresearch.events import MemoryChanged
 from autoresearch.lab import folder
 from autoresearch.lab.store import Lab
 from autoresearch.loop.briefing import learn
@@ -21,11 +23,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     require_person()
     lab = Lab(folder.find(args.repo_root))
-    event = next((event for event in lab.events() if event["seq"] == args.seq), None)
-    if not event or event["type"] != "memory":
+    entry = next((entry for entry in lab.events() if entry["seq"] == args.seq), None)
+    if not entry or entry["type"] != "memory":
         raise UsageError(f"{args.seq} is no change to the memory; `autoresearch memory log` lists those")
     with lab.transaction():
         draft = Draft(lab.memory, "person", force=True)
-        operations.undo(draft, event)
-        memory_read.written(learn.write(lab, draft, "undo", why=f"of {args.seq}"))
+        operations.undo(draft, decode(MemoryChanged, entry))
+        inverse = learn.write(lab, draft, "undo", why=f"of {args.seq}")
+    memory_read.print_written(inverse)
     return 0

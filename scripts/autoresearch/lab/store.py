@@ -74,9 +74,9 @@ class Lab:
     def _fold(self, line: Json, at: Position) -> None:
         if event := parse(line):
             self.state.apply(event, Stamp(line["seq"], line["t"], self.at.offset))
-        if not self.light:
-            self.memory.apply(line)
-            self.search.apply(line)
+            if not self.light:
+                self.memory.apply(event)
+                self.search.apply(event)
         self.at = at
 
     def sync(self) -> None:

@@ -1,157 +1,175 @@
-"""The one write path. A draft collects changes and gives them up only if every invariant holds."""
+"""The one way to change the memory. A draft collects changes, and gives them up only if every invariant holds."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from autoresearch.errors import UsageError
-from autoresearch.memory import strategies
-from autoresearch.memory.record import LAYERS, MAX_BODY, MAX_GIST, RANK, Record
-from autoresearch.memory.store import Memory, compact
+from autoresearch.memory import settings
+from autoresearch.memory.changes import Change
+from autoresearch.memory.record import LAYERS, MAX_BODY, MAX_GIST, RANK, Kind, Record, id_of
+from autoresearch.memory.store import Memory
 from autoresearch.records import Json
 
+Actor = Literal["lab", "model", "person"]  # the lab acts on evidence
+
 MAX_REMOVALS = 50
+SMALL_MEMORY = 20  # records; from here on, one step may remove only a quarter of them
+NEEDS_A_REASON = "removing a record needs a reason; give --reason"
 
 
 class Refused(UsageError):
-    """Nothing was written."""
+    """The change breaks an invariant, and nothing was written."""
+
+    @classmethod
+    def locked(cls, record_id: str) -> Refused:
+        return cls(f"{record_id} is locked; `autoresearch memory unlock {record_id} --force` frees it")
+
+
+class _Edit(NamedTuple):
+    """A record before and after the draft. It is None on the side where it does not exist."""
+
+    id: str
+    old: Record | None
+    new: Record | None
+
+    def as_change(self) -> Change:
+        if not self.old or not self.new:
+            before = self.old.to_journal() if self.old else None
+            after = self.new.to_journal() if self.new else None
+            return Change(self.id, before, after)
+        differing = [name for name, was, now in zip(Record._fields, self.old, self.new) if was != now]
+        before = {name: getattr(self.old, name) for name in differing}
+        after = {name: getattr(self.new, name) for name in differing}
+        return Change(self.id, before, after)
 
 
 class Draft:
-    """`actor` is "lab" (acting on evidence), "model" or "person". An undo is a person's, with `force`."""
+    """Changes that one actor wants to make. `force` is for a person's `unlock` and `undo`."""
 
-    def __init__(self, memory: Memory, actor: str, force: bool = False) -> None:
-        self.memory, self.actor, self.force = memory, actor, force
-        self.records: dict[str, Record | None] = {}
-        self.settings: Json = {}
-        self._new: dict[tuple[str, str, str], str] = {}
+    def __init__(self, memory: Memory, actor: Actor, force: bool = False) -> None:
+        self.memory = memory
+        self.actor = actor
+        self.force = force
+        self.records: dict[str, Record | None] = {}  # None deletes the record
+        self.settings: Json = {}  # None removes the setting
+        self._added: dict[tuple[Kind, str, str], str] = {}  # the id of each new record, by its text
 
-    def find(self, name: str) -> Record | None:
-        return self.records[name] if name in self.records else self.memory.records.get(name)
+    def find(self, record_id: str) -> Record | None:
+        """The record as this draft would leave it."""
+        if record_id in self.records:
+            return self.records[record_id]
+        return self.memory.records.get(record_id)
 
-    def get(self, name: str) -> Record:
-        record = self.find(name)
+    def get(self, record_id: str) -> Record:
+        record = self.find(record_id)
         if not record:
-            raise Refused(f'there is no record "{name}"; `autoresearch memory list` shows the ids')
+            raise Refused(f'there is no record "{record_id}"; `autoresearch memory list` shows the ids')
         return record
 
-    def identical(self, kind: str, gist: str, body: str = "") -> Record | None:
-        found = self.memory.identical(kind, gist, body)
-        return self.find(found.id if found else self._new.get((kind, gist, body), ""))
+    def identical(self, kind: Kind, gist: str, body: str = "") -> Record | None:
+        stored = self.memory.identical(kind, gist, body)
+        record_id = stored.id if stored else self._added.get((kind, gist, body), "")
+        return self.find(record_id)
 
-    def add(self, kind: str, gist: str, body: str = "", **fields: Any) -> Record:
-        """The new record, or the identical one that is there already."""
-        record = self.identical(kind, gist, body)
-        if not record:
-            name = f"m{len(self.memory.index) + len(self._new) + 1}"
-            record = Record(name, kind, gist, body, **{"author": self.actor, "seen": self.memory.age, **fields})
-            self.records[name], self._new[kind, gist, body] = record, name
+    def add(self, kind: Kind, gist: str, body: str = "", **fields: Any) -> Record:
+        """Returns the new record, or the identical one that is there already."""
+        existing = self.identical(kind, gist, body)
+        if existing:
+            return existing
+        record_id = id_of(len(self.memory.index) + len(self._added) + 1)
+        fields.setdefault("author", self.actor)
+        record = Record(record_id, kind, gist, body, seen=self.memory.age, **fields)
+        self.records[record_id] = record
+        self._added[kind, gist, body] = record_id
         return record
 
-    def update(self, name: str, **fields: Any) -> None:
-        self.records[name] = self.get(name)._replace(**fields)
+    def update(self, record_id: str, **fields: Any) -> None:
+        self.records[record_id] = self.get(record_id)._replace(**fields)
 
     def setting(self, key: str) -> Any:
-        return self.settings.get(key, self.memory.settings.get(key))
+        """The setting as this draft would leave it."""
+        return self.settings.get(key, self.memory.settings.values.get(key))
 
-    def changes(self) -> list[list[Any]]:
-        """[key, before, after], with only the fields that differ. Raises Refused; so does a check that throws."""
-        for check in _CHECKS:
-            for problem in check(self):
-                raise Refused(problem)
-        records = [compact([name, *_difference(old, new)]) for name, old, new in self.pairs()]
-        return records + [[key, self.memory.settings.get(key), value] for key, value in self.new_settings()]
+    def changes(self) -> list[Change]:
+        """What the draft would change. Raises `Refused` if that breaks an invariant."""
+        edits = self._edits()
+        new_settings = self._setting_changes()
+        for edit in edits:
+            if edit.new:
+                _check_shape(edit.new)
+        for edit in edits:
+            self._check_locks(edit)
+        if self.actor == "model":
+            _check_model_rights(edits, new_settings)
+        self._check_removals(edits)
+        for change in new_settings:
+            self._check_setting(change)
+        return [edit.as_change() for edit in edits] + new_settings
 
-    def pairs(self) -> Iterator[tuple[str, Record | None, Record | None]]:
-        found = ((name, self.memory.records.get(name), new) for name, new in self.records.items())
-        return (pair for pair in found if pair[1] != pair[2])
+    def _edits(self) -> list[_Edit]:
+        edits = [_Edit(record_id, self.memory.records.get(record_id), new) for record_id, new in self.records.items()]
+        return [edit for edit in edits if edit.old != edit.new]
 
-    def new_settings(self) -> list[tuple[str, Any]]:
-        return [(key, value) for key, value in self.settings.items() if value != self.memory.settings.get(key)]
+    def _setting_changes(self) -> list[Change]:
+        changes = [Change(key, self.memory.settings.values.get(key), value) for key, value in self.settings.items()]
+        return [change for change in changes if change.before != change.after]
+
+    def _check_locks(self, edit: _Edit) -> None:
+        touches_a_lock = any(record and record.locked for record in (edit.old, edit.new))
+        if touches_a_lock and self.actor != "person":
+            raise Refused("only a person sets a lock, or changes a locked record")
+        if not edit.old or self.force:
+            return
+        if edit.old.locked:
+            raise Refused.locked(edit.id)
+        if edit.old.trust == "retired":
+            raise Refused(f"{edit.id} was forgotten; only `autoresearch undo` brings it back")
+
+    def _check_removals(self, edits: list[_Edit]) -> None:
+        were_live = [edit for edit in edits if edit.old and edit.old.live]
+        removed = [edit for edit in were_live if not edit.new or not edit.new.live]
+        limit = removal_limit(self.memory)
+        if len(removed) > limit:
+            raise Refused(f"one step may remove {limit} records, not {len(removed)}; do it in parts")
+        if not self.force and any(edit.new and not edit.new.note for edit in removed):
+            raise Refused(NEEDS_A_REASON)
+
+    def _check_setting(self, change: Change) -> None:
+        if self.memory.settings.safe_mode and settings.is_frozen_by_safe_mode(change.key):
+            raise Refused("safe mode freezes strategies and knobs; `autoresearch memory safe-mode off` ends it")
+        if not settings.is_allowed(change.key, change.after):
+            raise Refused(f"{change.key} cannot be set to {change.after}")
+
+
+def kind_named(name: str) -> Kind:
+    for kind in LAYERS:
+        if kind == name:
+            return kind
+    raise Refused(f'"{name}" is no kind of record; use one of {", ".join(LAYERS)}')
 
 
 def removal_limit(memory: Memory) -> int:
+    """How many records one step may remove."""
     count = len(memory.records)
-    return MAX_REMOVALS if count < 20 else min(MAX_REMOVALS, count // 4)
+    if count < SMALL_MEMORY:
+        return MAX_REMOVALS
+    return min(MAX_REMOVALS, count // 4)
 
 
-def _difference(old: Record | None, new: Record | None) -> tuple[Json | None, Json | None]:
-    if not (old and new):
-        return (old.fields() if old else None, new.fields() if new else None)
-    names = [name for name, was, now in zip(Record._fields, old, new) if was != now]
-    return {name: getattr(old, name) for name in names}, {name: getattr(new, name) for name in names}
+def _check_shape(record: Record) -> None:
+    if not 0 < len(record.gist) <= MAX_GIST:
+        raise Refused(f"a record's text must have 1 to {MAX_GIST} characters; put the rest in --body")
+    if len(record.body) > MAX_BODY:
+        raise Refused(f"a record's body can have at most {MAX_BODY:,} characters; shorten it")
 
 
-def _shape(draft: Draft) -> Iterator[str]:
-    for _, _, new in draft.pairs():
-        if new and new.kind not in LAYERS:
-            yield f'"{new.kind}" is no kind of record; use one of {", ".join(LAYERS)}'
-        if new and not 0 < len(new.gist) <= MAX_GIST:
-            yield f"a record's text must have 1 to {MAX_GIST} characters; put the rest in --body"
-        if new and len(new.body) > MAX_BODY:
-            yield f"a record's body can have at most {MAX_BODY:,} characters; shorten it"
-
-
-def _locks(draft: Draft) -> Iterator[str]:
-    for name, old, new in draft.pairs():
-        if draft.actor != "person" and any(record and record.locked for record in (old, new)):
-            yield "only a person sets a lock, or changes a locked record"
-        if old and old.locked and not draft.force:
-            yield f"{name} is locked; `autoresearch memory unlock {name} --force` frees it"
-        if old and old.trust == "retired" and not draft.force:
-            yield f"{name} was forgotten; only `autoresearch undo` brings it back"
-
-
-def _model_rights(draft: Draft) -> Iterator[str]:
-    if draft.actor != "model":
-        return
-    for name, old, new in draft.pairs():
-        if not new or RANK[new.trust] > RANK[old.trust if old else "untrusted"]:
-            yield "only evidence or a person raises trust"
-        if old and old.author != "model":
-            yield f"{name} is a measured result or a person's, so a model cannot change it"
-    if draft.new_settings():
-        yield "a model cannot change strategies or knobs"
-
-
-def _removals(draft: Draft) -> Iterator[str]:
-    removed = [new for _, old, new in draft.pairs() if old and old.live and not (new and new.live)]
-    if len(removed) > removal_limit(draft.memory):
-        yield f"one step may remove {removal_limit(draft.memory)} records, not {len(removed)}; do it in parts"
-    if any(new and not new.note for new in removed) and not draft.force:
-        yield "removing a record needs a reason; give --reason"
-
-
-def _settings(draft: Draft) -> Iterator[str]:
-    for key, value in draft.new_settings():
-        group, _, name = key.partition(".")
-        if group in ("strategy", "pinned", "knob") and draft.memory.settings.get("safe_mode"):
-            yield "safe mode freezes strategies and knobs; `autoresearch memory safe-mode off` ends it"
-        if group not in _SETTINGS or not (value is None or _SETTINGS[group](name, value)):
-            yield f"{key} cannot be set to {value}"
-
-
-def _is_stack(role: str, name: str) -> bool:
-    return role in strategies.ROLES and name in strategies.STACKS
-
-
-def _is_pin(role: str, pin: Json) -> bool:
-    within = (name in strategies.PARAMETERS and strategies.clamp(name, at) == at for name, at in pin["set"].items())
-    return _is_stack(role, pin["name"]) and all(within)
-
-
-def _is_knob(name: str, value: float) -> bool:
-    return name in strategies.KNOBS and strategies.KNOBS[name].low <= value <= strategies.KNOBS[name].high
-
-
-_SETTINGS: dict[str, Callable[[str, Any], bool]] = {
-    "strategy": _is_stack,
-    "pinned": _is_pin,
-    "knob": _is_knob,
-    "arm": lambda name, _: name[:-1] in strategies.KNOBS,
-    "trial": lambda _, trial: trial["arm"][:-1] in strategies.KNOBS,
-    "safe_mode": lambda _, value: value is True,
-    "consolidated": lambda _, age: age >= 0,
-}
-_CHECKS = (_shape, _locks, _model_rights, _removals, _settings)
+def _check_model_rights(edits: list[_Edit], new_settings: list[Change]) -> None:
+    for edit in edits:
+        highest_allowed = edit.old.trust if edit.old else "untrusted"
+        if not edit.new or RANK[edit.new.trust] > RANK[highest_allowed]:
+            raise Refused("only evidence or a person raises trust")
+        if edit.old and edit.old.author != "model":
+            raise Refused(f"{edit.id} is a measured result or a person's, so a model cannot change it")
+    if new_settings:
+        raise Refused("a model cannot change strategies or knobs")

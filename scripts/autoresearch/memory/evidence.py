@@ -1,109 +1,133 @@
-"""What a finished experiment proves: the only code that raises trust without a person."""
+"""What a finished experiment adds to the memory. This is the only code that raises trust without a person."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
-from autoresearch.memory import operations, words
-from autoresearch.memory.draft import Draft
-from autoresearch.memory.record import MAX_EVIDENCE, Record
+from autoresearch.memory import operations, outcomes, words
+from autoresearch.memory.draft import Draft, kind_named
+from autoresearch.memory.record import MAX_EVIDENCE, Kind, Record, Trust
 from autoresearch.memory.sanitise import claim, line
-from autoresearch.records import KEPT, Experiment, Json
+from autoresearch.records import KEPT, Experiment
+from autoresearch.replies import Lesson
 
-MAX_FILES = 3
-CITED, IGNORED = 5, -2  # salience
-# These say nothing about the idea, as the change never reached a verdict.
-_UNMEASURED = ("agent", "no_change", "gave_up", "conflict", "quota", "repeat", "review")
-_NEXT = {"expired": "candidate", "untrusted": "candidate", "candidate": "verified"}
-
-
-def is_measured(row: Experiment) -> bool:
-    return row.cause not in _UNMEASURED and row.status != "held"
-
-
-def is_dead_end(row: Experiment) -> bool:
-    return is_measured(row) and row.status not in (*KEPT, "inconclusive", "baseline")
-
-
-def gist_of(row: Experiment) -> str:
-    """A builder that tampered may be repeating orders that it read, so its words are not passed on."""
-    said = "" if row.cause == "tamper" else claim(row.description)
-    return said or line(f"A change to {', '.join(row.files[:MAX_FILES]) or 'nothing'}")
-
-
-def outcome_of(row: Experiment) -> str:
-    reason = "the holdout failed" if row.cause == "holdout" else claim(row.reason, 240)
-    return f"{row.status}: {reason}" if reason else row.status
+SALIENCE_WHEN_IT_PAID = 5  # a kept change cited the record
+SALIENCE_WHEN_IGNORED = -2
+_AFTER_CONFIRMATION: dict[Trust, Trust] = {
+    "expired": "candidate",
+    "untrusted": "candidate",
+    "candidate": "verified",
+}
 
 
 def record_result(draft: Draft, row: Experiment, keywords: str) -> Record:
-    """Also confirms the earlier record of the same change, if it ended the same way."""
-    kept, measured = row.status in KEPT, is_measured(row)
-    kind = "procedure" if kept else "failure" if is_dead_end(row) else "episode"
-    gist, files = gist_of(row), tuple(line(path) for path in row.files[:MAX_FILES])
-    trust = "promoted" if kept else "candidate" if measured or row.status == "held" else "untrusted"
+    """Record what was tried and how it ended. A failure also confirms earlier failures of the same change."""
+    kind = _kind_of(row)
     if kind == "failure":
-        for earlier in draft.memory.similar(gist):
-            if earlier.kind == kind and earlier.author == "lab" and _agrees(earlier, row, gist):
-                _confirm(draft, earlier, row.id)
-    evidence = (row.id,) if measured else ()
+        _confirm_earlier_failures(draft, row)
+    is_measured = outcomes.is_measured(row)
     record = draft.add(
-        kind, gist, outcome_of(row), trust=trust, origin=row.id, files=files, evidence=evidence, keywords=keywords
+        kind,
+        gist=outcomes.gist_of(row),
+        body=outcomes.outcome_of(row),
+        trust=_trust_of(row),
+        origin=row.id,
+        files=outcomes.files_of(row),
+        evidence=(row.id,) if is_measured else (),
+        keywords=keywords,
     )
-    if measured:
-        _confirm(draft, record, row.id, "promoted" if kept else "")
+    if is_measured:  # this matters if an identical record was there already
+        _confirm(draft, record, row.id, promote=row.status in KEPT)
     return record
-
-
-def _agrees(earlier: Record, row: Experiment, gist: str) -> bool:
-    """The order of words counts: a list in place of a set is not a set in place of a list."""
-    return earlier.body.partition(":")[0] == row.status and words.terms(earlier.gist) == words.terms(gist)
-
-
-def _confirm(draft: Draft, record: Record, experiment: str, trust: str = "") -> None:
-    if not (record.locked or record.trust == "retired" or experiment in record.evidence):
-        evidence = (*record.evidence, experiment)[-MAX_EVIDENCE:]
-        draft.update(
-            record.id, trust=trust or _NEXT.get(record.trust, record.trust), evidence=evidence, seen=draft.memory.age
-        )
 
 
 def record_import(draft: Draft, row: Experiment) -> None:
     """Another tool measured it, so it is shown, but no certificate covers it and no agreement raises it."""
-    kind = "failure" if is_dead_end(row) else "episode"
-    draft.add(kind, gist_of(row), f"imported {outcome_of(row)}", trust="candidate", author="import", origin=row.id)
+    draft.add(
+        "failure" if outcomes.is_dead_end(row) else "episode",
+        gist=outcomes.gist_of(row),
+        body=f"imported {outcomes.outcome_of(row)}",
+        trust="candidate",
+        author="import",
+        origin=row.id,
+    )
 
 
-def record_lessons(draft: Draft, row: Experiment, lessons: Sequence[Json]) -> None:
+def record_lessons(draft: Draft, row: Experiment, lessons: Sequence[Lesson]) -> None:
     """A lesson is written before its change is measured, so only a keep speaks for it; saying it again does not."""
-    files = tuple(line(path) for path in row.files[:MAX_FILES])
     for lesson in lessons:
-        record = draft.add(lesson["kind"], lesson["text"], author="model", origin=row.id, files=files)
+        kind = kind_named(lesson.kind)
+        record = draft.add(kind, lesson.text, author="model", origin=row.id, files=outcomes.files_of(row))
         if row.status in KEPT and record.author == "model":
-            _confirm(draft, record, row.id, "promoted" if record.kind == "procedure" else "")
+            _confirm(draft, record, row.id, promote=record.kind == "procedure")
 
 
 def record_feedback(draft: Draft, row: Experiment, recalled: Sequence[str], cited: Collection[str]) -> None:
-    """Only what was in the prompt can be cited."""
-    for record in map(draft.find, dict.fromkeys(recalled)):
-        if not record or record.locked or record.trust == "retired":
+    """Note how useful the records in the builder's prompt were. Citing any other record counts for nothing."""
+    for record_id in dict.fromkeys(recalled):
+        record = draft.find(record_id)
+        if not record or not _takes_evidence(record):
             continue
-        used, paid = record.id in cited, record.id in cited and row.status in KEPT
-        step = CITED if paid else 0 if used else IGNORED
-        draft.update(record.id, salience=min(100, max(0, record.salience + step)), uses=record.uses + used)
-        if paid and record.author == "model":
-            _confirm(draft, record, row.id)
+        if record.id not in cited:
+            draft.update(record.id, salience=max(0, record.salience + SALIENCE_WHEN_IGNORED))
+            continue
+        draft.update(record.id, uses=record.uses + 1)
+        if row.status in KEPT:
+            draft.update(record.id, salience=min(100, record.salience + SALIENCE_WHEN_IT_PAID))
+            if record.author == "model":
+                _confirm(draft, record, row.id)
 
 
 def record_surprise(draft: Draft, row: Experiment, result: Record, prediction: str) -> None:
+    """The result opposed the builder's prediction, so put its reasoning in doubt."""
     predicted = claim(prediction, 120) or "otherwise"
-    text = f'The reasoning behind "{line(result.gist, 200)}" may be wrong: it predicted {predicted}'
-    if not draft.identical("hypothesis", text):
-        operations.perform(draft, operations.Request("rethink", result.id, text, origin=row.id))
+    doubt = f'The reasoning behind "{line(result.gist, 200)}" may be wrong: it predicted {predicted}'
+    if not draft.identical("hypothesis", doubt):
+        operations.perform(draft, operations.Request("rethink", id=result.id, text=doubt, origin=row.id))
 
 
-def record_reverted(draft: Draft, keeps: Collection[str]) -> None:
+def record_reverted(draft: Draft, keep_ids: Collection[str]) -> None:
+    """Deprecate the records whose only evidence is these keeps."""
     for record in draft.memory.records.values():
-        rests_on_them = record.evidence and all(name in keeps for name in record.evidence)
+        rests_on_them = record.evidence and all(experiment_id in keep_ids for experiment_id in record.evidence)
         if rests_on_them and record.at_least("candidate") and not record.locked:
-            operations.supersede(draft, record.id, f"the commit of {record.evidence[-1]} was reverted")
+            operations.supersede(draft, record.id, why=f"the commit of {record.evidence[-1]} was reverted")
+
+
+def _kind_of(row: Experiment) -> Kind:
+    if row.status in KEPT:
+        return "procedure"
+    if outcomes.is_dead_end(row):
+        return "failure"
+    return "episode"
+
+
+def _trust_of(row: Experiment) -> Trust:
+    if row.status in KEPT:
+        return "promoted"
+    if outcomes.is_measured(row) or row.status == "held":
+        return "candidate"
+    return "untrusted"
+
+
+def _confirm_earlier_failures(draft: Draft, row: Experiment) -> None:
+    gist = outcomes.gist_of(row)
+    for earlier in draft.memory.similar(gist):
+        is_measured_failure = earlier.kind == "failure" and earlier.author == "lab"
+        ended_alike = earlier.body.partition(":")[0] == row.status
+        # The order of words counts: a list in place of a set is not a set in place of a list.
+        if is_measured_failure and ended_alike and words.terms(earlier.gist) == words.terms(gist):
+            _confirm(draft, earlier, row.id)
+
+
+def _takes_evidence(record: Record) -> bool:
+    return not record.locked and record.trust != "retired"
+
+
+def _confirm(draft: Draft, record: Record, experiment_id: str, promote: bool = False) -> None:
+    """Add an experiment to the record's evidence. Its trust rises one step, or to the top with `promote`."""
+    if not _takes_evidence(record) or experiment_id in record.evidence:
+        return
+    trust = "promoted" if promote else _AFTER_CONFIRMATION.get(record.trust, record.trust)
+    evidence = (*record.evidence, experiment_id)
+    draft.update(record.id, trust=trust, evidence=evidence[-MAX_EVIDENCE:], seen=draft.memory.age)

@@ -1,4 +1,4 @@
-"""An inverted index with BM25. It only grows, and is saved with the snapshot so that no start-up rebuilds it."""
+"""An inverted index, scored by BM25. It only grows, and is saved with the snapshot so that no start-up rebuilds it."""
 
 from __future__ import annotations
 
@@ -7,82 +7,116 @@ import math
 from array import array
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from autoresearch.records import Json
 
-K1, B = 1.2, 0.75
-RELATED = 0.8  # weight of a related word, against the word itself
-MIN_PREFIX = 4
+K1 = 1.2  # BM25: how soon a repeated term stops counting
+B = 0.75  # BM25: how much a long document is discounted
+RELATED_WEIGHT = 0.8  # of a related word, against the word itself
+MIN_PREFIX = 4  # letters
 MAX_QUERY_TERMS = 40
-MAX_POSTINGS = 20_000  # read per query, rarest terms first: bounds the time of a recall at any size
+MAX_POSTINGS = 20_000  # read for one query, rarest terms first, which bounds the time of a recall at any size
+SHARING_TERMS = 6
+SHARING_POSTINGS = 1000
+
+
+class Matches(NamedTuple):
+    """Both tables are by the document's number."""
+
+    scores: dict[int, float]
+    matched_terms: dict[int, int]  # a bit for each of the query's terms that the document has
 
 
 class Index:
     """Documents are numbered from 1, in the order that they were added."""
 
     def __init__(self) -> None:
-        self.postings: dict[str, array[int]] = {}  # a document is listed once for each use of the term
-        self.lengths = array("I")
+        self.postings: dict[str, array[int]] = {}  # for each term, the documents, each listed once for every use
+        self.lengths = array("I")  # of each document, in terms
 
     def __len__(self) -> int:
         return len(self.lengths)
 
     def add(self, terms: Sequence[str]) -> None:
         self.lengths.append(len(terms))
+        number = len(self.lengths)
         for term in terms:
-            self.postings.setdefault(term, array("I")).append(len(self.lengths))
+            self.postings.setdefault(term, array("I")).append(number)
 
-    def _rarest(self, terms: Iterable[str]) -> list[array[int]]:
-        return sorted((self.postings[term] for term in sorted(set(terms)) if term in self.postings), key=len)
-
-    def scores(self, terms: Sequence[str], related: Sequence[Sequence[str]]) -> tuple[dict[int, float], dict[int, int]]:
-        """Each document's score, and a bit for each thing that it matched. A related group counts as one term."""
-        wanted = [(1.0, posting) for posting in self._rarest(terms)[:MAX_QUERY_TERMS]]
-        for group in related[:MAX_QUERY_TERMS]:
-            wanted.append((RELATED, sum(self._rarest(group), array("I"))))
-        found: dict[int, float] = {}
-        matched: dict[int, int] = {}
-        lengths, left = self.lengths, MAX_POSTINGS
-        slope = K1 * B * len(lengths) / (sum(lengths) or 1)
-        for at, (share, posting) in enumerate(sorted(wanted, key=lambda pair: len(pair[1]))):
-            counts, bit = Counter(posting[-left:]), 1 << at
-            holders = min(len(lengths), len(counts) * max(1.0, len(posting) / left))
-            weight = share * (K1 + 1) * math.log(1 + (len(lengths) - holders + 0.5) / (holders + 0.5))
-            for number, count in counts.items():
-                part = weight * count / (count + K1 * (1 - B) + slope * lengths[number - 1])
-                found[number] = found.get(number, 0.0) + part
-                matched[number] = matched.get(number, 0) | bit
-            left -= len(posting)
-            if left <= 0:
+    def search(self, terms: Sequence[str], related: Sequence[Sequence[str]]) -> Matches:
+        """Score the documents that have any of the terms. Each group of related words counts as one more term."""
+        scores: dict[int, float] = {}
+        matched_terms: dict[int, int] = {}
+        lengths = self.lengths
+        discount_per_term = K1 * B * len(lengths) / (sum(lengths) or 1)
+        postings_left = MAX_POSTINGS
+        for position, (weight, posting) in enumerate(self._weighted_postings(terms, related)):
+            uses_by_document = Counter(posting[-postings_left:])
+            # Where only the newest part of a long posting was read, scale the count up to all of it.
+            documents_with_term = len(uses_by_document) * max(1.0, len(posting) / postings_left)
+            worth = weight * (K1 + 1) * self._rarity(documents_with_term)
+            bit = 1 << position
+            for number, uses in uses_by_document.items():
+                saturation = uses + K1 * (1 - B) + discount_per_term * lengths[number - 1]
+                scores[number] = scores.get(number, 0.0) + worth * uses / saturation
+                matched_terms[number] = matched_terms.get(number, 0) | bit
+            postings_left -= len(posting)
+            if postings_left <= 0:
                 break
-        return found, matched
+        return Matches(scores, matched_terms)
 
-    def kin(self, terms: Sequence[str]) -> list[list[str]]:
-        """For each long term, the longer ones that begin with it and the shorter ones that it begins with."""
+    def prefix_groups(self, terms: Sequence[str]) -> list[list[str]]:
+        """For each long term, a group of it and the known terms that begin with it or that it begins with."""
         stems = tuple(term for term in terms[:MAX_QUERY_TERMS] if len(term) >= MIN_PREFIX)
-        longer = [term for term in self.postings if term.startswith(stems)]
+        extensions = [term for term in self.postings if term.startswith(stems)]
         groups = []
         for stem in stems:
             shorter = [stem[:end] for end in range(MIN_PREFIX, len(stem)) if stem[:end] in self.postings]
-            others = shorter + [term for term in longer if term.startswith(stem) and term != stem]
-            groups += [[stem, *others]] if others else []
+            longer = [term for term in extensions if term.startswith(stem) and term != stem]
+            if shorter or longer:
+                groups.append([stem, *shorter, *longer])
         return groups
 
     def sharing(self, terms: Iterable[str], count: int) -> list[int]:
         """The documents that have most of the rarest terms, newest first among equals."""
         shared: Counter[int] = Counter()
-        for posting in self._rarest(terms)[:6]:
-            shared.update(reversed(posting[-1000:]))
+        for posting in self._rarest_first(terms)[:SHARING_TERMS]:
+            shared.update(reversed(posting[-SHARING_POSTINGS:]))
         return [number for number, _ in shared.most_common(count)]
 
+    def _rarest_first(self, terms: Iterable[str]) -> list[array[int]]:
+        postings = [self.postings[term] for term in sorted(set(terms)) if term in self.postings]
+        return sorted(postings, key=len)
+
+    def _weighted_postings(
+        self, terms: Sequence[str], related: Sequence[Sequence[str]]
+    ) -> list[tuple[float, array[int]]]:
+        """The weight and the posting of each term and each related group, rarest first."""
+        weighted = [(1.0, posting) for posting in self._rarest_first(terms)[:MAX_QUERY_TERMS]]
+        for group in related[:MAX_QUERY_TERMS]:
+            joined = array("I")
+            for posting in self._rarest_first(group):
+                joined.extend(posting)
+            weighted.append((RELATED_WEIGHT, joined))
+        return sorted(weighted, key=lambda pair: len(pair[1]))
+
+    def _rarity(self, documents_with_term: float) -> float:
+        """BM25's inverse document frequency."""
+        having = min(len(self), documents_with_term)
+        return math.log(1 + (len(self) - having + 0.5) / (having + 0.5))
+
     def dump(self) -> Json:
-        return {"lengths": _pack(self.lengths), "postings": {term: _pack(at) for term, at in self.postings.items()}}
+        return {
+            "lengths": _pack(self.lengths),
+            "postings": {term: _pack(posting) for term, posting in self.postings.items()},
+        }
 
     @classmethod
     def load(cls, data: Json) -> Index:
         index = cls()
         index.lengths = _unpack(data["lengths"])
-        index.postings = {term: _unpack(text) for term, text in data["postings"].items()}
+        index.postings = {term: _unpack(packed) for term, packed in data["postings"].items()}
         return index
 
 
@@ -90,5 +124,5 @@ def _pack(numbers: array[int]) -> str:
     return base64.b64encode(numbers.tobytes()).decode()
 
 
-def _unpack(text: str) -> array[int]:
-    return array("I", base64.b64decode(text))
+def _unpack(packed: str) -> array[int]:
+    return array("I", base64.b64decode(packed))

@@ -1,83 +1,96 @@
-"""The lifecycle. A person's verb and a model's request are the same function; the draft decides what each may do."""
+"""What can be done to a record. A person and a model call the same functions; the draft decides what each may do."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from autoresearch.memory.draft import Draft, Refused
-from autoresearch.memory.record import RELATIONS, Record, frozen
-from autoresearch.memory.store import changes_of, is_record
-from autoresearch.records import Json
+from autoresearch.events import MemoryChanged
+from autoresearch.memory.changes import Change, changes_of
+from autoresearch.memory.draft import NEEDS_A_REASON, Draft, Refused, kind_named
+from autoresearch.memory.record import RELATIONS, Record, Trust
 
-_UP = {
+_ONE_STEP_UP: dict[Trust, Trust] = {
     "expired": "candidate",
     "untrusted": "candidate",
     "deprecated": "candidate",
     "candidate": "verified",
     "verified": "promoted",
 }
-_DOWN = {"promoted": "verified", "verified": "candidate", "candidate": "untrusted"}
-_FEEDBACK: Json = {"salience": 0, "uses": 0}
+_ONE_STEP_DOWN: dict[Trust, Trust] = {
+    "promoted": "verified",
+    "verified": "candidate",
+    "candidate": "untrusted",
+}
 
 
 @dataclass(frozen=True)
 class Request:
+    """One operation, from the command line or from a builder's reply."""
+
     op: str
-    id: str = ""
+    id: str = ""  # the record that it acts on
     text: str = ""  # a claim, or the reason for a demotion or removal
     body: str = ""
     kind: str = ""
     relation: str = ""
-    target: str = ""
-    parts: Sequence[str] = ()
-    origin: str = ""
+    target: str = ""  # the other record of a link
+    parts: Sequence[str] = ()  # of a split
+    origin: str = ""  # the experiment whose builder asks
 
 
 def perform(draft: Draft, request: Request) -> None:
     _OPERATIONS[request.op](draft, request)
 
 
-def link(draft: Draft, name: str, relation: str, target: str) -> None:
-    links = draft.get(name).links
+def link(draft: Draft, record_id: str, relation: str, target: str) -> None:
+    links = draft.get(record_id).links
     if (relation, target) not in links:
-        draft.update(name, links=(*links, (relation, target)))
+        draft.update(record_id, links=(*links, (relation, target)))
 
 
-def supersede(draft: Draft, name: str, why: str) -> None:
-    old = draft.get(name)
+def supersede(draft: Draft, record_id: str, why: str) -> None:
+    """A record that had evidence stays on as a precedent. One that had none expires."""
+    old = draft.get(record_id)
     if old.live:
-        draft.update(name, trust="deprecated" if old.at_least("deprecated") else "expired", note=why)
+        trust = "deprecated" if old.at_least("deprecated") else "expired"
+        draft.update(record_id, trust=trust, note=why)
 
 
 def _remember(draft: Draft, request: Request) -> None:
-    trust = "verified" if draft.actor == "person" else "untrusted"
-    record = draft.add(request.kind or "fact", request.text, request.body, trust=trust, origin=request.origin)
-    if draft.actor == "person" and not record.at_least(trust):
+    trust: Trust = "verified" if draft.actor == "person" else "untrusted"
+    record = draft.add(
+        kind_named(request.kind or "fact"), request.text, request.body, trust=trust, origin=request.origin
+    )
+    if draft.actor == "person" and not record.at_least(trust):  # it was on record already, with less trust
         draft.update(record.id, trust=trust, author="person")
 
 
 def _promote(draft: Draft, request: Request) -> None:
     trust = draft.get(request.id).trust
-    draft.update(request.id, trust=_UP.get(trust, "promoted"))
+    draft.update(request.id, trust=_ONE_STEP_UP.get(trust, "promoted"))
 
 
 def _demote(draft: Draft, request: Request) -> None:
     trust = draft.get(request.id).trust
-    if trust not in _DOWN:
+    if trust not in _ONE_STEP_DOWN:
         raise Refused(f"{request.id} is {trust} already; `expire` or `forget` removes it")
-    draft.update(request.id, trust=_DOWN[trust], note=request.text, seen=draft.memory.age)
+    draft.update(request.id, trust=_ONE_STEP_DOWN[trust], note=request.text, seen=draft.memory.age)
 
 
 def _lock(draft: Draft, request: Request) -> None:
-    draft.update(request.id, locked=request.op == "lock")
+    draft.update(request.id, locked=True)
+
+
+def _unlock(draft: Draft, request: Request) -> None:
+    draft.update(request.id, locked=False)
 
 
 def _remove(draft: Draft, request: Request) -> None:
     if not request.text:
-        raise Refused("removing a record needs a reason; give --reason")
-    draft.update(request.id, trust="expired" if request.op == "expire" else "retired", note=request.text)
+        raise Refused(NEEDS_A_REASON)
+    trust = "expired" if request.op == "expire" else "retired"
+    draft.update(request.id, trust=trust, note=request.text)
 
 
 def _link(draft: Draft, request: Request) -> None:
@@ -85,20 +98,20 @@ def _link(draft: Draft, request: Request) -> None:
         raise Refused(f"a link joins two different records by one of {', '.join(RELATIONS)}")
     link(draft, request.id, request.relation, request.target)
     if request.relation == "supersedes":
-        supersede(draft, request.target, f"superseded by {request.id}")
+        supersede(draft, request.target, why=f"superseded by {request.id}")
 
 
 def _split(draft: Draft, request: Request) -> None:
-    parent = draft.get(request.id)
-    if len(set(request.parts)) < 2 or parent.gist in request.parts:
+    whole = draft.get(request.id)
+    if len(set(request.parts)) < 2 or whole.gist in request.parts:
         raise Refused("a split needs two or more different parts, none equal to the whole")
-    trust = parent.trust if draft.actor == "person" and parent.live else "untrusted"
-    children = [
-        draft.add(parent.kind, part, trust=trust, origin=parent.origin, files=parent.files) for part in request.parts
-    ]
-    for child in children:
-        link(draft, child.id, "supersedes", parent.id)
-    draft.update(parent.id, trust="retired", note="split into " + ", ".join(child.id for child in children))
+    trust = whole.trust if draft.actor == "person" and whole.live else "untrusted"
+    part_ids = []
+    for text in request.parts:
+        part = draft.add(whole.kind, text, trust=trust, origin=whole.origin, files=whole.files)
+        link(draft, part.id, "supersedes", whole.id)
+        part_ids.append(part.id)
+    draft.update(whole.id, trust="retired", note=f"split into {', '.join(part_ids)}")
 
 
 def _rethink(draft: Draft, request: Request) -> None:
@@ -115,7 +128,7 @@ _OPERATIONS: dict[str, Callable[[Draft, Request], None]] = {
     "promote": _promote,
     "demote": _demote,
     "lock": _lock,
-    "unlock": _lock,
+    "unlock": _unlock,
     "expire": _remove,
     "forget": _remove,
     "link": _link,
@@ -124,29 +137,33 @@ _OPERATIONS: dict[str, Callable[[Draft, Request], None]] = {
 }
 
 
-def undo(draft: Draft, event: Json) -> None:
-    """The inverse of an event's changes, if what it wrote still stands."""
-    for key, before, after in changes_of(event):
-        if not _stands(draft, key, before, after):
-            raise Refused(f"{key} has changed since; undo the later change first (`autoresearch memory log`)")
-        if not is_record(key):
-            draft.settings[key] = before
-        elif before is None:
-            draft.records[key] = None
-        elif after is None:
-            draft.records[key] = Record(key, **frozen(before))
+def undo(draft: Draft, event: MemoryChanged) -> None:
+    """Draft the inverse of a `memory` event, provided that what it wrote still stands."""
+    for change in changes_of(event):
+        if not _still_stands(draft, change):
+            raise Refused(f"{change.key} has changed since; undo the later change first (`autoresearch memory log`)")
+        if not change.is_of_record:
+            draft.settings[change.key] = change.before
+        elif change.before is None:
+            draft.records[change.key] = None
+        elif change.after is None:
+            draft.records[change.key] = Record.from_journal(change.key, change.before)
         else:
-            draft.update(key, **frozen(before))
+            draft.records[change.key] = draft.get(change.key).updated_from_journal(change.before)
 
 
-def _stands(draft: Draft, key: str, before: Any, after: Any) -> bool:
-    if not is_record(key):
-        return bool(draft.setting(key) == after)
-    now = draft.find(key)
-    if now is None or after is None:
-        return now is None and after is None
-    if now.locked and not after.get("locked"):
-        raise Refused(f"{key} is locked; `autoresearch memory unlock {key} --force` frees it")
-    if before is None:  # being recalled is no change worth refusing for
-        return now._replace(**_FEEDBACK) == Record(key, **frozen({**after, **_FEEDBACK}))
-    return (now.trust != "retired" or "trust" in after) and now == now._replace(**frozen(after))
+def _still_stands(draft: Draft, change: Change) -> bool:
+    if not change.is_of_record:
+        return bool(draft.setting(change.key) == change.after)
+    now = draft.find(change.key)
+    if now is None or change.after is None:
+        return now is None and change.after is None
+    if now.locked and not change.after.get("locked"):
+        raise Refused.locked(change.key)
+    if change.before is None:
+        as_added = Record.from_journal(change.key, change.after)
+        # Having been recalled since is no change worth refusing for.
+        return now == as_added._replace(salience=now.salience, uses=now.uses)
+    if now.trust == "retired" and "trust" not in change.after:
+        return False
+    return now == now.updated_from_journal(change.after)

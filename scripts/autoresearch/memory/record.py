@@ -1,13 +1,18 @@
-"""A record, its kinds and the trust ladder."""
+"""A record of the memory: its kinds, and the ladder of trust that it stands on."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from autoresearch.records import Json
 
-LAYERS = {
+Kind = Literal["hypothesis", "episode", "failure", "fact", "constraint", "preference", "procedure", "heuristic"]
+Layer = Literal["working", "episodic", "semantic", "procedural", "causal"]
+Trust = Literal["retired", "expired", "untrusted", "deprecated", "candidate", "verified", "promoted"]
+Author = Literal["lab", "model", "person", "import"]
+
+LAYERS: dict[Kind, Layer] = {
     "hypothesis": "working",
     "episode": "episodic",
     "failure": "episodic",
@@ -18,7 +23,7 @@ LAYERS = {
     "heuristic": "causal",
 }
 # From the least trusted up. A deprecated record once had evidence, which an untrusted one never had.
-CONFIDENCE = {
+CONFIDENCE: dict[Trust, float] = {
     "retired": 0.0,
     "expired": 0.0,
     "untrusted": 0.25,
@@ -27,8 +32,7 @@ CONFIDENCE = {
     "verified": 0.8,
     "promoted": 0.95,
 }
-RANK = {trust: rank for rank, trust in enumerate(CONFIDENCE)}
-REMOVED = ("retired", "expired")
+RANK: dict[Trust, int] = {trust: rank for rank, trust in enumerate(CONFIDENCE)}
 RELATIONS = ("supports", "contradicts", "supersedes")
 MAX_GIST = 400
 MAX_BODY = 20_000
@@ -36,27 +40,32 @@ MAX_EVIDENCE = 5
 
 
 class Record(NamedTuple):
-    """A tuple, because a long study holds tens of thousands."""
+    """One thing that the lab knows. It is a tuple because a long study holds tens of thousands."""
 
-    id: str
-    kind: str
-    gist: str
+    id: str  # "m" and its number, such as m12
+    kind: Kind
+    gist: str  # what it says, in one line
     body: str = ""
-    trust: str = "untrusted"
-    author: str = "lab"  # or "model", "person", "import"
+    trust: Trust = "untrusted"
+    author: Author = "lab"
     origin: str = ""  # the experiment that it came from
     seen: int = 0  # the study's age, in experiments, at its last evidence
     files: Sequence[str] = ()
     evidence: Sequence[str] = ()  # the last experiments that measured it
-    salience: int = 50  # 0..100
-    uses: int = 0
+    salience: int = 50  # how useful it has proved in prompts, from 0 to 100
+    uses: int = 0  # how often a builder cited it
     locked: bool = False
-    links: Sequence[Sequence[str]] = ()  # [relation, id]
+    links: Sequence[tuple[str, str]] = ()  # each is a relation and the other record's id
     note: str = ""  # why its trust last fell
-    keywords: str = ""  # the builder's other words for it: searched, but in no prompt
+    keywords: str = ""  # the builder's other words for it, which are searched but enter no prompt
 
     @property
-    def layer(self) -> str:
+    def number(self) -> int:
+        """Records are numbered in the order that they were added."""
+        return int(self.id[1:])
+
+    @property
+    def layer(self) -> Layer:
         return LAYERS[self.kind]
 
     @property
@@ -65,21 +74,35 @@ class Record(NamedTuple):
 
     @property
     def live(self) -> bool:
-        return self.trust not in REMOVED
+        """Whether it is still in use."""
+        return self.trust not in ("retired", "expired")
 
-    def at_least(self, trust: str) -> bool:
+    def at_least(self, trust: Trust) -> bool:
         return RANK[self.trust] >= RANK[trust]
 
-    def fields(self) -> Json:
-        """What the journal needs to make it again."""
+    def to_journal(self) -> Json:
+        """The fields that the journal needs to make it again: those that differ from their defaults."""
         defaults = self._field_defaults
         return {name: value for name, value in self._asdict().items() if name != "id" and value != defaults.get(name)}
 
+    @classmethod
+    def from_journal(cls, record_id: str, fields: Json) -> Record:
+        return cls(record_id, **_with_tuples(fields))
 
-def frozen(fields: Json) -> Json:
-    """Fields from JSON, with tuples for lists so that equal records compare equal."""
-    return {name: _tuples(value) for name, value in fields.items()}
+    def updated_from_journal(self, fields: Json) -> Record:
+        return self._replace(**_with_tuples(fields))
 
 
-def _tuples(value: object) -> object:
-    return tuple(map(_tuples, value)) if isinstance(value, list) else value
+def id_of(number: int) -> str:
+    return f"m{number}"
+
+
+def _with_tuples(fields: Json) -> Json:
+    """JSON has only lists. Records hold tuples, so that equal records compare equal and can be hashed."""
+    return {name: _as_tuple(value) for name, value in fields.items()}
+
+
+def _as_tuple(value: object) -> object:
+    if isinstance(value, list):
+        return tuple(_as_tuple(item) for item in value)
+    return value

@@ -1,134 +1,159 @@
-"""The memory: a fold over the journal's `memory` events, each a list of [key, before, after]."""
+"""The memory as it stands, built by applying the journal's events in order."""
 
 from __future__ import annotations
 
 import sys
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
+from autoresearch.codec import decode, encode
+from autoresearch.events import Event, HistoryImported, MemoryChanged, Result
 from autoresearch.memory import words
+from autoresearch.memory.changes import Change, changes_of
 from autoresearch.memory.index import Index
-from autoresearch.memory.record import Record, frozen
+from autoresearch.memory.record import Kind, Record, id_of
+from autoresearch.memory.settings import Settings
 from autoresearch.records import KEPT, Json
+from autoresearch.replies import BuilderReply
 
-INDEXED_BODY = 1000
-NEAR_DUPLICATE = 0.8
-
-
-def is_record(key: str) -> bool:
-    """Records are m1, m2...; any other key names a setting."""
-    return key[0] == "m" and key[1:].isdigit()
+INDEXED_BODY = 1000  # characters
+NEAR_DUPLICATE = 0.8  # the share of their terms that two gists have in common
+SIMILAR_LOOKED_AT = 12
 
 
-def compact(change: list[Any]) -> list[Any]:
-    """Every recalled record's salience moves in every experiment, so that change is journaled as bare numbers."""
-    key, before, after = change
-    bare = is_record(key) and list(after or ()) == ["salience"]
-    return [key, before["salience"], after["salience"]] if bare else change
+@dataclass(frozen=True)
+class Unlearned:
+    """What a finished experiment left for the memory to learn from."""
 
-
-def changes_of(event: Json) -> Iterator[tuple[str, Any, Any]]:
-    for key, before, after in event["changes"]:
-        bare = isinstance(after, int) and is_record(key)
-        yield (key, {"salience": before}, {"salience": after}) if bare else (key, before, after)
+    reply: BuilderReply = field(default_factory=BuilderReply)
+    recalled: list[str] = field(default_factory=list)
 
 
 def record_terms(record: Record) -> list[str]:
-    return words.terms(" ".join([record.gist, record.body[:INDEXED_BODY], record.keywords, *record.files]))
+    """The terms by which a query can find the record."""
+    text = " ".join([record.gist, record.body[:INDEXED_BODY], record.keywords, *record.files])
+    return words.terms(text)
 
 
 class Memory:
     def __init__(self) -> None:
         self.records: dict[str, Record] = {}
-        self.settings: Json = {}  # strategies, knobs and the tuner's state
+        self.settings = Settings()
         self.age = 0  # experiments that this lab has run
-        self.changed: dict[str, int] = {}  # path -> the age at which a keep last changed it
-        self.unlearned: dict[str, Json] = {}  # experiment -> its reply and what was recalled for it
+        self.changed_at: dict[str, int] = {}  # for each path, the age at which a keep last changed it
+        self.unlearned: dict[str, Unlearned] = {}  # by experiment
         self.index = Index()
-        self.standing: dict[str, None] = {}  # what a person wrote or locked
-        self._by_text: dict[tuple[str, str, str], str] = {}
+        self.from_a_person: set[str] = set()  # the records in use that a person wrote or locked
+        self._id_by_text: dict[tuple[Kind, str, str], str] = {}
 
     def strategy(self, role: str) -> str:
-        pinned = self.settings.get(f"pinned.{role}")
-        default = "guard" if role == "critic" else "explore"
-        return str(pinned["name"] if pinned else self.settings.get(f"strategy.{role}", default))
+        """The name of the role's strategy."""
+        return self.settings.strategy_name(role)
 
-    def identical(self, kind: str, gist: str, body: str) -> Record | None:
-        return self.records.get(self._by_text.get((kind, gist, body), ""))
+    def identical(self, kind: Kind, gist: str, body: str) -> Record | None:
+        record_id = self._id_by_text.get((kind, gist, body))
+        return self.records[record_id] if record_id else None
 
     def similar(self, gist: str) -> Iterator[Record]:
         """The records in use that say nearly the same."""
         wanted = frozenset(words.terms(gist))
-        for number in self.index.sharing(wanted, 12):
-            record = self.records.get(f"m{number}")
-            if record and record.live and words.overlap(wanted, frozenset(words.terms(record.gist))) >= NEAR_DUPLICATE:
+        for number in self.index.sharing(wanted, SIMILAR_LOOKED_AT):
+            record = self.records.get(id_of(number))
+            if not record or not record.live:
+                continue
+            if words.overlap(wanted, frozenset(words.terms(record.gist))) >= NEAR_DUPLICATE:
                 yield record
 
     def newest(self, count: int) -> Iterator[Record]:
-        names = (f"m{number}" for number in range(len(self.index), max(0, len(self.index) - count), -1))
-        return (self.records[name] for name in names if name in self.records)
+        """The last records to be added, newest first."""
+        last = len(self.index)
+        for number in range(last, max(0, last - count), -1):
+            record = self.records.get(id_of(number))
+            if record:
+                yield record
 
     def is_stale(self, record: Record) -> bool:
-        """Whether a keep has changed the code that it concerns."""
-        return any(self.changed.get(path, 0) > record.seen for path in record.files)
+        """Whether a keep has changed the code that the record concerns."""
+        return any(self.changed_at.get(path, 0) > record.seen for path in record.files)
 
-    def apply(self, event: Json) -> None:
-        if event["type"] == "memory":
-            for key, _, after in changes_of(event):
-                self._change(key, after)
-            for name in event.get("learned", ()):
-                self.unlearned.pop(name, None)
-        elif event["type"] == "result":
-            row = event["experiment"]
-            self.age += 1
-            self.unlearned[row["id"]] = {"reply": event.get("reply") or {}, "recalled": event.get("recalled") or []}
-            if row["status"] in KEPT:
-                self.changed.update(dict.fromkeys(row["files"], self.age))
-        elif event["type"] == "import":
-            self.unlearned.update((row["id"], {}) for row in event["experiments"] if row["status"] != "baseline")
+    def apply(self, event: Event) -> None:
+        if isinstance(event, MemoryChanged):
+            self._on_memory(event)
+        elif isinstance(event, Result):
+            self._on_result(event)
+        elif isinstance(event, HistoryImported):
+            self._on_import(event)
 
-    def _change(self, key: str, after: Any) -> None:
-        if not is_record(key):
-            self.settings[key] = after
-            if after is None:
-                del self.settings[key]
-            return
-        old = self.records.get(key)
+    def _on_memory(self, event: MemoryChanged) -> None:
+        for change in changes_of(event):
+            if change.is_of_record:
+                self._change_record(change)
+            else:
+                self.settings.put(change.key, change.after)
+        for experiment_id in event.learned:
+            self.unlearned.pop(experiment_id, None)
+
+    def _on_result(self, event: Result) -> None:
+        row = event.experiment
+        self.age += 1
+        self.unlearned[row.id] = Unlearned(event.reply, event.recalled)
+        if row.status in KEPT:
+            for path in row.files:
+                self.changed_at[path] = self.age
+
+    def _on_import(self, event: HistoryImported) -> None:
+        for row in event.experiments:
+            if row.status != "baseline":
+                self.unlearned[row.id] = Unlearned()
+
+    def _change_record(self, change: Change) -> None:
+        old = self.records.get(change.key)
         if old:
-            self._by_text.pop((old.kind, old.gist, old.body), None)
-            self.standing.pop(key, None)
-        if after is None:
-            del self.records[key]
+            self._id_by_text.pop((old.kind, old.gist, old.body), None)
+            self.from_a_person.discard(old.id)
+        if change.after is None:
+            del self.records[change.key]
             return
-        record = old._replace(**frozen(after)) if old else Record(key, **frozen(after))
+        record = old.updated_from_journal(change.after) if old else Record.from_journal(change.key, change.after)
         self._put(record)
-        if int(key[1:]) > len(self.index):
+        if record.number > len(self.index):
             self.index.add(record_terms(record))
 
     def _put(self, record: Record) -> None:
         self.records[record.id] = record
-        self._by_text[record.kind, record.gist, record.body] = record.id
+        self._id_by_text[record.kind, record.gist, record.body] = record.id
         if record.live and (record.locked or record.author == "person"):
-            self.standing[record.id] = None
+            self.from_a_person.add(record.id)
 
     def dump(self) -> Json:
-        plain = {name: getattr(self, name) for name in ("settings", "age", "changed", "unlearned")}
-        return {**plain, "records": list(self.records.values()), "index": self.index.dump()}
+        """For the lab's snapshot."""
+        return {
+            "settings": self.settings.values,
+            "age": self.age,
+            "changed_at": self.changed_at,
+            "unlearned": encode(self.unlearned),
+            "records": list(self.records.values()),
+            "index": self.index.dump(),
+        }
 
     @classmethod
     def load(cls, data: Json) -> Memory:
         memory = cls()
-        memory.settings, memory.age, memory.changed = data["settings"], data["age"], data["changed"]
-        memory.unlearned, memory.index = data["unlearned"], Index.load(data["index"])
-        for row in data["records"]:
-            memory._put(_from_row(row))
+        memory.settings = Settings(data["settings"])
+        memory.age = data["age"]
+        memory.changed_at = data["changed_at"]
+        memory.unlearned = {name: decode(Unlearned, fields) for name, fields in data["unlearned"].items()}
+        memory.index = Index.load(data["index"])
+        for cells in data["records"]:
+            memory._put(Record._make(_compact(cell) for cell in cells))
         return memory
 
 
-def _from_row(row: list[Any]) -> Record:
-    name, kind, gist, body, trust, author, origin, seen, files, evidence, salience, uses, locked, links, *rest = row
-    shared = sys.intern
-    return Record(
-        name, shared(kind), gist, body, shared(trust), shared(author), origin, seen, tuple(map(shared, files)),
-        tuple(evidence), salience, uses, locked, tuple(map(tuple, links)), *rest,
-    )  # fmt: skip
+def _compact(cell: Any) -> Any:
+    """A cell of a dumped record, with tuples for lists. Equal strings are shared, as most recur thousands of times."""
+    if isinstance(cell, str):
+        return sys.intern(cell)
+    if isinstance(cell, list):
+        return tuple(map(_compact, cell))
+    return cell

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from autoresearch.memory import words
 
+# One idea a line.
 _GROUPS = """
 cache memoize memoise memo lru remember reuse once recompute reload repeated
 precompute precalculate ahead upfront eager startup hoist warm
@@ -117,15 +118,18 @@ prompt instruction shot example
 
 
 @lru_cache(maxsize=1)
-def _groups() -> dict[str, list[tuple[str, ...]]]:
+def _groups_by_term() -> dict[str, list[tuple[str, ...]]]:
     found: dict[str, list[tuple[str, ...]]] = {}
-    for text in _GROUPS.splitlines():
-        group = tuple(dict.fromkeys(words.terms(text)))
+    for line in _GROUPS.splitlines():
+        group = tuple(dict.fromkeys(words.terms(line)))
         for term in group:
             found.setdefault(term, []).append(group)
     return found
 
 
 def related(terms: Sequence[str]) -> list[tuple[str, ...]]:
-    """The groups that the terms belong to."""
-    return list(dict.fromkeys(group for term in terms for group in _groups().get(term, ())))
+    """The groups that the terms belong to, each once."""
+    groups = []
+    for term in terms:
+        groups += _groups_by_term().get(term, [])
+    return list(dict.fromkeys(groups))

@@ -1,17 +1,29 @@
-"""UCB1, for the topic sources and the tuner alike."""
+"""UCB1, which picks among options ("arms") by how they have paid and how little they were tried."""
 
 from __future__ import annotations
 
 import math
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from typing import NamedTuple
 
 
-def choose(arms: Mapping[str, Sequence[float]], chance: random.Random) -> str:
-    """`arms` is name -> (pulls, total reward). Untried arms go first, in order; chance only breaks later ties."""
-    for name, (pulls, _) in arms.items():
-        if not pulls:
+class Arm(NamedTuple):
+    pulls: int = 0
+    reward: float = 0  # in all
+
+
+def choose(arms: Mapping[str, Arm], chance: random.Random) -> str:
+    """Untried arms go first, in order. Chance only breaks later ties."""
+    for name, arm in arms.items():
+        if not arm.pulls:
             return name
-    spread = 2 * math.log(sum(pulls for pulls, _ in arms.values()))
-    bounds = {name: reward / pulls + math.sqrt(spread / pulls) for name, (pulls, reward) in arms.items()}
-    return chance.choice([name for name, bound in bounds.items() if bound == max(bounds.values())])
+    all_pulls = sum(arm.pulls for arm in arms.values())
+    bounds = {name: _upper_bound(arm, all_pulls) for name, arm in arms.items()}
+    highest = max(bounds.values())
+    return chance.choice([name for name, bound in bounds.items() if bound == highest])
+
+
+def _upper_bound(arm: Arm, all_pulls: int) -> float:
+    mean = arm.reward / arm.pulls
+    return mean + math.sqrt(2 * math.log(all_pulls) / arm.pulls)

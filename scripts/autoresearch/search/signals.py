@@ -1,107 +1,167 @@
-"""Convergence signals: when each fires, and what it tells the builder."""
+"""Signals that the search is stuck: when each fires, and what it tells the builder."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 
-from autoresearch.memory.evidence import gist_of, is_measured, outcome_of
+from autoresearch.memory.outcomes import gist_of, is_measured, outcome_of
 from autoresearch.memory.sanitise import fence, line
 from autoresearch.records import KEPT, Experiment, Goal
 
-PLATEAU_KEEPS, PLATEAU_GAIN = 5, 0.005
+PLATEAU_KEEPS = 5
+PLATEAU_GAIN = 0.005  # as a share of the goal's value
 _DISCARDS = ("discard", "interesting", "inconclusive", "blocked")
 
 
 @dataclass(frozen=True)
-class Study:
+class Progress:
     """What the signals look at."""
 
     rows: Sequence[Experiment]  # the last few on this branch and baseline, oldest first
     keeps: Sequence[Experiment]  # the last few that lead to the tip, oldest first
     goal: Goal
-    twin: Experiment | None  # an earlier experiment that the last one repeats
+    repeated: Experiment | None  # an earlier experiment that the last one repeats
     leader: Experiment | None  # the tip of another branch, if it is ahead of this one
-    ceiling: str
-    has_elsewhere: bool
+    ceiling: str  # why nothing is left to gain, or ""
+    has_elsewhere: bool  # the builder may edit more than one file
+
+    def last_ended(self, count: int, statuses: Collection[str]) -> bool:
+        """Whether each of the last `count` experiments ended in one of these statuses."""
+        return len(self.rows) >= count and all(row.status in statuses for row in self.rows[-count:])
 
 
-def _last(study: Study, count: int, test: Callable[[Experiment], object]) -> bool:
-    return len(study.rows) >= count and all(map(test, study.rows[-count:]))
+@dataclass(frozen=True)
+class Signal:
+    detect: Callable[[Progress], str]  # says what it saw, or "" while it is quiet
+    advice: str  # for the builder
 
 
-def _consecutive_discards(study: Study) -> str:
-    return "none of the last 5 experiments was kept" * _last(study, 5, lambda row: row.status in _DISCARDS)
+def _consecutive_discards(progress: Progress) -> str:
+    if progress.last_ended(5, _DISCARDS):
+        return "none of the last 5 experiments was kept"
+    return ""
 
 
-def _plateau(study: Study) -> str:
-    keeps = study.keeps[-PLATEAU_KEEPS:]
+def _plateau(progress: Progress) -> str:
+    keeps = progress.keeps[-PLATEAU_KEEPS:]
     if len(keeps) < PLATEAU_KEEPS or keeps[0].metric is None:
         return ""
-    start = keeps[0].metric - (keeps[0].delta or 0.0)
-    gain = sum(study.goal.gain(0.0, row.delta or 0.0) for row in keeps)
-    return f"the last {PLATEAU_KEEPS} keeps gained under {PLATEAU_GAIN:.1%} in all" * (gain < PLATEAU_GAIN * abs(start))
+    value_before = keeps[0].metric - (keeps[0].delta or 0.0)
+    gain = sum(progress.goal.gain(0.0, row.delta or 0.0) for row in keeps)
+    if gain < PLATEAU_GAIN * abs(value_before):
+        return f"the last {PLATEAU_KEEPS} keeps gained under {PLATEAU_GAIN:.1%} in all"
+    return ""
 
 
-def _same_area(study: Study) -> str:
-    if not (study.has_elsewhere and _last(study, 3, lambda row: row.files)):
+def _same_area(progress: Progress) -> str:
+    if not progress.has_elsewhere or len(progress.rows) < 3:
         return ""
-    shared = set.intersection(*(set(row.files) for row in study.rows[-3:]))
-    return line(f"the last 3 experiments all changed {min(shared)}") if shared else ""
+    first, second, third = progress.rows[-3:]
+    shared = set(first.files) & set(second.files) & set(third.files)
+    if shared:
+        return line(f"the last 3 experiments all changed {min(shared)}")
+    return ""
 
 
-def _alternating(study: Study) -> str:
-    kept = [row.status in KEPT for row in study.rows[-4:] if row.status in (*KEPT, *_DISCARDS)]
-    return "keeps and discards alternate" * (kept in ([True, False] * 2, [False, True] * 2))
-
-
-def _timeouts(study: Study) -> str:
-    return "the last 2 experiments timed out" * _last(study, 2, lambda row: row.status == "timeout")
-
-
-def _crashes(study: Study) -> str:
-    return "the last 3 experiments crashed" * _last(study, 3, lambda row: row.status == "crash")
-
-
-def _repeated_idea(study: Study) -> str:
-    twin = study.twin
-    return f'{study.rows[-1].id} repeats {twin.id}, "{gist_of(twin)}", which ended {outcome_of(twin)}' if twin else ""
-
-
-def _contradiction(study: Study) -> str:
-    if not _last(study, 1, lambda row: row.cause == "contradiction"):
+def _alternating(progress: Progress) -> str:
+    if not progress.last_ended(4, (*KEPT, *_DISCARDS)):
         return ""
-    return f'{study.rows[-1].id}, "{gist_of(study.rows[-1])}", did the opposite of its prediction'
+    kept = [row.status in KEPT for row in progress.rows[-4:]]
+    if all(earlier != later for earlier, later in zip(kept, kept[1:])):
+        return "keeps and discards alternate"
+    return ""
 
 
-def _branch_stagnant(study: Study) -> str:
-    if not (study.leader and _last(study, 3, lambda row: row.status in _DISCARDS and is_measured(row))):
+def _timeouts(progress: Progress) -> str:
+    if progress.last_ended(2, ["timeout"]):
+        return "the last 2 experiments timed out"
+    return ""
+
+
+def _crashes(progress: Progress) -> str:
+    if progress.last_ended(3, ["crash"]):
+        return "the last 3 experiments crashed"
+    return ""
+
+
+def _repeated_idea(progress: Progress) -> str:
+    earlier = progress.repeated
+    if not earlier or not progress.rows:
         return ""
-    return (
-        f'{study.leader.branch} is ahead, after "{gist_of(study.leader)}"; '
-        f"`autoresearch fork {study.leader.id}` continues from there"
-    )
+    return f'{progress.rows[-1].id} repeats {earlier.id}, "{gist_of(earlier)}", which ended {outcome_of(earlier)}'
 
 
-# name -> (its detail, or "" when it is quiet; what the builder is told)
-SIGNALS: dict[str, tuple[Callable[[Study], str], str]] = {
-    "consecutive_discards": (_consecutive_discards, "This direction is not paying. Try a different kind of change."),
-    "plateau": (_plateau, "Small steps have stopped paying. Read the code afresh and look for a structural change."),
-    "same_area": (_same_area, "Work on another file this time, unless the topic needs this one."),
-    "alternating": (_alternating, "Change one isolated variable, so that the result has one cause."),
-    "timeouts": (_timeouts, "Make a cheaper change: quicker to write, and quicker to run."),
-    "crashes": (_crashes, "Find out why the last changes crashed before you edit, and keep the change small."),
-    "repeated_idea": (_repeated_idea, "That idea was tried before. Do not try it again unchanged."),
-    "contradiction": (_contradiction, "An assumption was wrong. Work out which one before you build on it."),
-    "branch_stagnant": (_branch_stagnant, "Another branch of the study is ahead. What worked there may work here."),
-    "ceiling": (lambda study: study.ceiling, ""),
+def _contradiction(progress: Progress) -> str:
+    if not progress.rows or progress.rows[-1].cause != "contradiction":
+        return ""
+    last = progress.rows[-1]
+    return f'{last.id}, "{gist_of(last)}", did the opposite of its prediction'
+
+
+def _branch_stagnant(progress: Progress) -> str:
+    leader = progress.leader
+    is_stagnant = progress.last_ended(3, _DISCARDS) and all(is_measured(row) for row in progress.rows[-3:])
+    if not leader or not is_stagnant:
+        return ""
+    return f'{leader.branch} is ahead, after "{gist_of(leader)}"; `autoresearch fork {leader.id}` continues from there'
+
+
+def _ceiling(progress: Progress) -> str:
+    return progress.ceiling
+
+
+SIGNALS = {
+    "consecutive_discards": Signal(
+        _consecutive_discards,
+        advice="This direction is not paying. Try a different kind of change.",
+    ),
+    "plateau": Signal(
+        _plateau,
+        advice="Small steps have stopped paying. Read the code afresh and look for a structural change.",
+    ),
+    "same_area": Signal(
+        _same_area,
+        advice="Work on another file this time, unless the topic needs this one.",
+    ),
+    "alternating": Signal(
+        _alternating,
+        advice="Change one isolated variable, so that the result has one cause.",
+    ),
+    "timeouts": Signal(
+        _timeouts,
+        advice="Make a cheaper change: quicker to write, and quicker to run.",
+    ),
+    "crashes": Signal(
+        _crashes,
+        advice="Find out why the last changes crashed before you edit, and keep the change small.",
+    ),
+    "repeated_idea": Signal(
+        _repeated_idea,
+        advice="That idea was tried before. Do not try it again unchanged.",
+    ),
+    "contradiction": Signal(
+        _contradiction,
+        advice="An assumption was wrong. Work out which one before you build on it.",
+    ),
+    "branch_stagnant": Signal(
+        _branch_stagnant,
+        advice="Another branch of the study is ahead. What worked there may work here.",
+    ),
+    "ceiling": Signal(_ceiling, advice=""),  # it ends the run, so no builder hears of it
 }
 
 
-def check(study: Study) -> dict[str, str]:
-    details = {name: detect(study) for name, (detect, _) in SIGNALS.items()}
-    return {name: detail for name, detail in details.items() if detail}
+def check(progress: Progress) -> dict[str, str]:
+    """What each signal that fires saw, by the signal's name."""
+    seen = {name: signal.detect(progress) for name, signal in SIGNALS.items()}
+    return {name: detail for name, detail in seen.items() if detail}
 
 
-def steering(signals: Mapping[str, str]) -> list[str]:
-    return [f"{advice}\n{fence(signals[name])}" for name, (_, advice) in SIGNALS.items() if advice and name in signals]
+def steering(firing: Mapping[str, str]) -> list[str]:
+    """A paragraph for the builder's prompt from each of the signals."""
+    paragraphs = []
+    for name, signal in SIGNALS.items():
+        if name in firing and signal.advice:
+            paragraphs.append(f"{signal.advice}\n{fence(firing[name])}")
+    return paragraphs

@@ -1,70 +1,95 @@
-"""What is waiting to be tried, and how each source of topics has paid: a fold over the journal."""
+"""What is waiting to be tried, and how each source of topics has paid. It is built from the journal's events."""
 
 from __future__ import annotations
 
 import hashlib
 from dataclasses import dataclass, field
 
+from autoresearch.codec import encode
+from autoresearch.events import Event, IdeasQueued, QueuedIdea, ResearcherAsked, Result
 from autoresearch.memory.sanitise import claim
-from autoresearch.records import KEPT, Json
+from autoresearch.records import KEPT, Experiment, Json, Topic
+from autoresearch.search.bandit import Arm
 
 
 def key_of(text: str) -> str:
-    """Equal for texts that differ only in case, spacing or a final stop."""
-    return hashlib.sha256(" ".join(text.casefold().split()).rstrip(".").encode(errors="replace")).hexdigest()[:12]
+    """A topic's key, which is equal for texts that differ only in case, spacing or a final stop."""
+    plain = " ".join(text.casefold().split()).rstrip(".")
+    return hashlib.sha256(plain.encode(errors="replace")).hexdigest()[:12]
 
 
 @dataclass
 class Search:
-    ideas: dict[str, dict[str, Json]] = field(default_factory=dict)  # source -> key -> text, origin; untried
-    tried: dict[str, str] = field(default_factory=dict)  # topic key -> the experiment that took it
-    arms: dict[str, list[int]] = field(default_factory=dict)  # source -> [experiments, keeps]
-    age: int = 0
+    queues: dict[str, dict[str, QueuedIdea]] = field(default_factory=dict)  # untried ideas, by source and then by key
+    tried: dict[str, str] = field(default_factory=dict)  # for each topic's key, the experiment that took it
+    arms: dict[str, Arm] = field(default_factory=dict)  # for each source, its experiments and its keeps
+    age: int = 0  # experiments that this lab has run
     asked_at: int | None = None  # the age at which the researcher was last asked
 
-    def waiting(self, source: str) -> dict[str, Json]:
-        return self.ideas.get(source, {})
+    def waiting(self, source: str) -> dict[str, QueuedIdea]:
+        """The untried ideas of one source by their keys, oldest first."""
+        return self.queues.get(source, {})
 
     def parked(self) -> list[Json]:
         """Every idea that is still untried."""
-        return [idea for ideas in self.ideas.values() for idea in ideas.values()]
+        return [encode(idea) for queue in self.queues.values() for idea in queue.values()]
 
-    def apply(self, event: Json) -> None:
-        if event["type"] == "result":
-            self._on_result(event["experiment"], event.get("topic") or {}, event.get("reply") or {})
-        elif event["type"] == "ask":
-            self.asked_at = self.age
-        elif event["type"] == "ideas":
-            for idea in event["ideas"]:
-                self._add(event["source"], idea["text"], idea["origin"])
-
-    def _on_result(self, row: Json, topic: Json, reply: Json) -> None:
-        self.age += 1
-        if row["cause"] == "conflict":
-            return
-        if topic.get("source") and not row["approves"]:
-            arm = self.arms.setdefault(topic["source"], [0, 0])
-            arm[0] += 1
-            arm[1] += row["status"] in KEPT
-        if topic.get("key"):
-            self.tried[topic["key"]] = row["id"]
-        for ideas in self.ideas.values():
-            ideas.pop(topic.get("key", ""), None)
-            ideas.pop(key_of(row["description"]), None)  # the builder took it up unasked
-        if row["cause"] == "near_miss" and topic.get("source") != "follow_up" and claim(row["description"]):
-            self._add("follow_up", f"Follow up a near miss: {row['description']}", row["id"])
-        if row["status"] != "blocked":
-            for text in reply.get("parked", ()):
-                self._add("parked", text, row["id"])
-
-    def _add(self, source: str, text: str, origin: str) -> None:
+    def is_known(self, text: str) -> bool:
+        """Whether the idea was tried or is waiting."""
         key = key_of(text)
-        if key not in self.tried and not any(key in ideas for ideas in self.ideas.values()):
-            self.ideas.setdefault(source, {})[key] = {"text": text, "origin": origin}
+        return key in self.tried or any(key in queue for queue in self.queues.values())
+
+    def arm(self, source: str) -> Arm:
+        return self.arms.get(source, Arm())
+
+    def apply(self, event: Event) -> None:
+        if isinstance(event, Result):
+            self._on_result(event)
+        elif isinstance(event, ResearcherAsked):
+            self.asked_at = self.age
+        elif isinstance(event, IdeasQueued):
+            for idea in event.ideas:
+                self._add(event.source, idea)
+
+    def _on_result(self, event: Result) -> None:
+        row = event.experiment
+        self.age += 1
+        if row.cause == "conflict":  # it was never judged, so its topic comes back
+            return
+        self._mark_tried(event.topic, row)
+        self._remove(key_of(row.description))  # the builder may have taken up a waiting idea unasked
+        if row.cause == "near_miss" and event.topic.source != "follow_up" and claim(row.description):
+            self._add("follow_up", QueuedIdea(f"Follow up a near miss: {row.description}", origin=row.id))
+        if row.status != "blocked":
+            for text in event.reply.parked:
+                self._add("parked", QueuedIdea(text, origin=row.id))
+
+    def _mark_tried(self, topic: Topic, row: Experiment) -> None:
+        if not row.approves:  # a replay was counted when it was held
+            arm = self.arm(topic.source)
+            reward = 1 if row.status in KEPT else 0
+            self.arms[topic.source] = Arm(pulls=arm.pulls + 1, reward=arm.reward + reward)
+        if topic.key:
+            self.tried[topic.key] = row.id
+            self._remove(topic.key)
+
+    def _add(self, source: str, idea: QueuedIdea) -> None:
+        if not self.is_known(idea.text):
+            self.queues.setdefault(source, {})[key_of(idea.text)] = idea
+
+    def _remove(self, key: str) -> None:
+        for queue in self.queues.values():
+            queue.pop(key, None)
 
     def dump(self) -> Json:
-        return dict(vars(self))
+        """For the lab's snapshot."""
+        dumped: Json = encode(self)
+        return dumped
 
     @classmethod
     def load(cls, data: Json) -> Search:
-        return cls(**data)
+        search = cls(tried=data["tried"], age=data["age"], asked_at=data["asked_at"])
+        for source, queue in data["queues"].items():
+            search.queues[source] = {key: QueuedIdea(**fields) for key, fields in queue.items()}
+        search.arms = {source: Arm(*cells) for source, cells in data["arms"].items()}
+        return search

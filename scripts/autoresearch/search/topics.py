@@ -11,14 +11,15 @@ from autoresearch.rules import cases
 from autoresearch.search import bandit
 from autoresearch.search.state import Search, key_of
 
-ASK_EVERY = 8  # experiments
-MAX_HYPOTHESIS = 2000
+ASK_EVERY = 8  # experiments, at least, between two calls of the researcher
+MAX_HYPOTHESIS = 2000  # characters
 QUEUES = ("follow_up", "parked", "researcher", "belief")
-_STALLED = "The last experiments were all discarded. Propose changes in a different direction from those."
-_DRY = "The lab has run out of topics. Propose the changes most likely to improve the goal."
+_WHEN_STALLED = "The last experiments were all discarded. Propose changes in a different direction from those."
+_WHEN_DRY = "The lab has run out of topics. Propose the changes most likely to improve the goal."
 
 
 def listed(search: Search, hypotheses: Sequence[str], busy: Collection[str] = ()) -> Topic | None:
+    """The first untried item of the user's list. `busy` holds the keys of the topics that other workers have."""
     for text in hypotheses:
         key = key_of(text)
         if key not in search.tried and key not in busy:
@@ -27,42 +28,61 @@ def listed(search: Search, hypotheses: Sequence[str], busy: Collection[str] = ()
 
 
 def question(search: Search, hypotheses: Sequence[str], stalled: bool) -> str:
-    """What to ask the researcher, or "" when it is not due."""
+    """What to ask the researcher, or "" when no call is due."""
     if search.asked_at is not None and search.age < search.asked_at + ASK_EVERY:
         return ""
-    has_list = listed(search, hypotheses) is not None
-    if stalled and not (has_list and search.waiting("researcher")):
-        return _STALLED
-    return "" if search.age < ASK_EVERY or has_list or any(map(search.waiting, QUEUES)) else _DRY
+    list_has_more = listed(search, hypotheses) is not None
+    last_answer_still_waits = list_has_more and search.waiting("researcher")
+    if stalled and not last_answer_still_waits:
+        return _WHEN_STALLED
+    is_dry = not list_has_more and not any(search.waiting(source) for source in QUEUES)
+    if is_dry and search.age >= ASK_EVERY:
+        return _WHEN_DRY
+    return ""
 
 
 def choose(search: Search, weak: Sequence[str], busy: Collection[str], stalled: bool, chance: random.Random) -> Topic:
-    """`busy` holds the keys that other workers have."""
-    offers = {source: _queued(search, source, busy) for source in QUEUES}
-    if stalled and offers["researcher"]:
+    """A topic from the source that promises most. The builder's own choice is always on offer."""
+    candidates = [_next_weak_spot(search, weak, busy)]
+    candidates += [_newest_idea(search, source, busy) for source in QUEUES]
+    candidates.append(Topic())
+    offers: dict[str, Topic] = {topic.source: topic for topic in candidates if topic}
+    if stalled and "researcher" in offers:
         return offers["researcher"]
-    free = [Topic("weakest", text, key_of(text)) for text in weak if key_of(text) not in busy]
-    if free:
-        offers = {"weakest": free[search.arms.get("weakest", [0])[0] % len(free)], **offers}
-    available = {source: topic for source, topic in offers.items() if topic} | {"builder": Topic()}
-    return available[bandit.choose({source: search.arms.get(source, (0, 0)) for source in available}, chance)]
+    arms = {source: search.arm(source) for source in offers}
+    return offers[bandit.choose(arms, chance)]
 
 
-def _queued(search: Search, source: str, busy: Collection[str]) -> Topic | None:
-    """The newest, as it was thought of with the most known."""
-    ideas = search.waiting(source)
-    return next((Topic(source, ideas[key]["text"], key) for key in reversed(ideas) if key not in busy), None)
+def _next_weak_spot(search: Search, weak: Sequence[str], busy: Collection[str]) -> Topic | None:
+    """The weak spots take turns."""
+    free = [text for text in weak if key_of(text) not in busy]
+    if not free:
+        return None
+    text = free[search.arm("weakest").pulls % len(free)]
+    return Topic("weakest", text, key_of(text))
+
+
+def _newest_idea(search: Search, source: str, busy: Collection[str]) -> Topic | None:
+    """The newest idea was thought of with the most known."""
+    for key, idea in reversed(search.waiting(source).items()):
+        if key not in busy:
+            return Topic(source, idea.text, key)
+    return None
 
 
 def weak_spots(score: Score, goal: Goal) -> list[str]:
-    """The worst slices, and the weakest gate where the gates decide. Under a goal metric they are only guards."""
+    """Topics from the worst slices, and from the weakest gate where the gates decide and are not only guards."""
     found = []
-    gates = {name: value for name, value in score.gates.items() if value < 1} if goal.name == "composite" else {}
-    name = min(gates, key=lambda gate: gates[gate], default="goal")
-    if gates and score.failing:  # each one fixed earns a keep, whatever its gate scores
-        found.append(line(f"Make a failing test pass: {', '.join(score.failing[:3])}"))
-    if gates and not (name == "tests" and score.failing):
-        found.append(line(f'Raise the weakest gate, "{name}", which scores {gates[name]:.3g}.'))
-    for part in cases.slices(score.cases[name], goal.minimize)[:3] if score.cases.get(name) else ():
-        found.append(line(f'Improve the weak slice "{part.label}": its {part.count} cases average {part.mean:.3g}.'))
-    return list(filter(claim, found))  # a label or a test's name is a program's text
+    scored_by = "goal"
+    imperfect = {gate: value for gate, value in score.gates.items() if value < 1}
+    if goal.name == "composite" and imperfect:
+        scored_by = min(imperfect, key=lambda gate: imperfect[gate])
+        if score.failing:  # each one fixed earns a keep, whatever its gate scores
+            found.append(f"Make a failing test pass: {', '.join(score.failing[:3])}")
+        if scored_by != "tests" or not score.failing:
+            found.append(f'Raise the weakest gate, "{scored_by}", which scores {imperfect[scored_by]:.3g}.')
+    if score.cases.get(scored_by):
+        for part in cases.slices(score.cases[scored_by], goal.minimize)[:3]:
+            found.append(f'Improve the weak slice "{part.label}": its {part.count} cases average {part.mean:.3g}.')
+    # A slice's label and a test's name are a program's text, so they are cleaned like a model's.
+    return [claim(text) for text in found if claim(text)]

@@ -7,26 +7,29 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
+from autoresearch.events import IdeasQueued, QueuedIdea, ResearcherAsked
 from autoresearch.lab.store import Lab
-from autoresearch.memory import strategies
-from autoresearch.memory.evidence import gist_of, outcome_of
+from autoresearch.memory.intents import INTENTS, ROLE_INTENTS
+from autoresearch.memory.outcomes import gist_of, outcome_of
 from autoresearch.memory.recall import Hit, Recall
 from autoresearch.memory.sanitise import defuse, fence, inert, line
-from autoresearch.memory.store import Memory
-from autoresearch.records import Experiment, Json, Topic
+from autoresearch.memory.strategies import KNOBS, Strategy
+from autoresearch.records import Experiment, Json, Role, Topic
 from autoresearch.replies import Idea
 from autoresearch.search import signals, topics
 from autoresearch.search.program import hypotheses
 
-LAST_FEW = 5
-_CONTRAST_ON = {"contradiction", "alternating"}
+MAX_IDEA = 600  # characters
+LAST_FEW = 5  # experiments that a builder is shown
+LAST_FEW_WHEN_BRIEF = 2
+_SIGNALS_FOR_CONTRAST = {"contradiction", "alternating"}
 
 
 @dataclass(frozen=True)
 class Recalled:
-    text: str
-    ids: list[str]
-    why: Json
+    text: str  # for the prompt
+    ids: list[str]  # of the records in it
+    why: Json  # for the experiment's recall.json
 
 
 def chance(lab: Lab) -> random.Random:
@@ -37,73 +40,105 @@ def chance(lab: Lab) -> random.Random:
 def wants_ideas(lab: Lab, program: str) -> str:
     """What to ask the researcher, or "". The asking is journaled, so no second worker asks too."""
     with lab.transaction():
-        question = topics.question(lab.search, hypotheses(program), "consecutive_discards" in lab.state.signals)
+        question = topics.question(lab.search, hypotheses(program), stalled=_is_stalled(lab))
         if question:
-            lab.append("ask")
+            lab.record(ResearcherAsked())
         return question
 
 
 def add_ideas(lab: Lab, ideas: Sequence[Idea]) -> None:
-    """`ideas` come best first. A queue gives its newest first."""
-    texts = [line(" ".join(filter(None, [idea.description, _because(idea)])), 600) for idea in ideas]
-    if texts:
-        lab.append("ideas", source="researcher", ideas=[{"text": text, "origin": "researcher"} for text in texts[::-1]])
-
-
-def _because(idea: Idea) -> str:
-    return f"({idea.rationale})" if idea.rationale else ""
+    """Queue the researcher's ideas, which come best first."""
+    queued = []
+    for idea in reversed(ideas):  # a queue serves its newest first
+        text = f"{idea.description} ({idea.rationale})" if idea.rationale else idea.description
+        queued.append(QueuedIdea(line(text, MAX_IDEA), origin="researcher"))
+    if queued:
+        lab.record(IdeasQueued("researcher", queued))
 
 
 def pick_topic(lab: Lab, program: str) -> Topic:
     with lab.mutex:
         state = lab.state
-        busy = {entry.topic.key for entry in state.unfinished.values()}
+        busy = {experiment.topic.key for experiment in state.unfinished.values()}
         topic = topics.listed(lab.search, hypotheses(program), busy)
         if not topic:
-            weak = topics.weak_spots(state.current.score, state.baseline.goal)
-            topic = topics.choose(lab.search, weak, busy, "consecutive_discards" in state.signals, chance(lab))
+            weak = topics.weak_spots(state.incumbent.score, state.baseline.goal)
+            topic = topics.choose(lab.search, weak, busy, stalled=_is_stalled(lab), chance=chance(lab))
         return replace(topic, text=defuse(topic.text), steer=signals.steering(state.signals))
 
 
-def strategy_of(memory: Memory, role: str, budget_tight: bool = False) -> strategies.Strategy:
-    pinned = memory.settings.get(f"pinned.{role}", {})
-    return strategies.resolve(memory.strategy(role), pinned.get("set"), budget_tight)
-
-
-def recall(lab: Lab, role: str, query: str, budget_tight: bool = False) -> Recalled:
-    """An empty query brings the newest records. Nothing is journaled."""
+def recall(lab: Lab, role: Role, query: str, budget_tight: bool = False) -> Recalled:
+    """The records for a role's prompt. An empty query brings the newest. Nothing is journaled."""
+    if role == "researcher":  # it is asked in general words, which no record is about
+        query = ""
     with lab.mutex:
-        strategy, intents = strategy_of(lab.memory, role, budget_tight), strategies.ROLE_INTENTS[role]
-        if role != "critic" and _CONTRAST_ON & lab.state.signals.keys():
+        settings = lab.memory.settings
+        strategy = settings.strategy(role)
+        strategy_name = settings.strategy_name(role)
+        if budget_tight:
+            strategy = strategy.distilled()
+            strategy_name += "+distill"
+        intents = ROLE_INTENTS[role]
+        if role != "critic" and _SIGNALS_FOR_CONTRAST.intersection(lab.state.signals):
             intents = (*intents, "contrast")
-        query = "" if role == "researcher" else query  # it is asked in general words, which no record is about
         hits = Recall(lab.memory, query, strategy, fill=role != "critic").pack(intents)
-        last = lab.state.recent(2 if strategy.gists else LAST_FEW) if role == "builder" and strategy.history else []
+        sections = _sections(hits)
+        if role == "builder":
+            sections += _last_experiments(lab, strategy)
         why = {
             "query": line(query),
-            "strategy": lab.memory.strategy(role) + "+distill" * budget_tight,
-            "knobs": {name: strategies.knob(lab.memory.settings, name) for name in strategies.KNOBS},
+            "strategy": strategy_name,
+            "knobs": {name: settings.knob_in_use(name) for name in KNOBS},
             "records": [explain(hit) for hit in hits],
         }
-    return Recalled(_text(hits, last), [hit.record.id for hit in hits], why)
+    text = fence("\n\n".join(sections)) if sections else ""
+    return Recalled(text, ids=[hit.record.id for hit in hits], why=why)
 
 
 def explain(hit: Hit) -> Json:
-    shown = {name: getattr(hit.record, name) for name in ("id", "kind", "trust", "origin", "gist", "body")}
-    return {**shown, "intent": hit.intent, "score": hit.score, "factors": hit.factors}
+    """A recalled record and the parts of its score, as recall.json and `memory recall --json` give them."""
+    record = hit.record
+    factors = {name: round(value, 3) for name, value in hit.factors._asdict().items()}
+    factors["boost"] = round(hit.boost, 3)
+    factors["vector"] = 0.0  # no longer part of a score, but scripts may read the key
+    return {
+        "id": record.id,
+        "kind": record.kind,
+        "trust": record.trust,
+        "origin": record.origin,
+        "gist": record.gist,
+        "body": record.body,
+        "intent": hit.intent,
+        "score": hit.score,
+        "factors": factors,
+    }
 
 
-def _text(hits: Sequence[Hit], last: Sequence[Experiment]) -> str:
-    parts = [
-        "\n".join([f"{strategies.INTENTS[intent].title}:", *(hit.text for hit in group)])
-        for intent, group in groupby(hits, lambda hit: hit.intent)
-    ]
-    if last:
-        rows = (f"{row.id} {_short(gist_of(row), 110)} => {_short(outcome_of(row), 70)}" for row in last)
-        parts.append("\n".join(["The last experiments:", *rows]))
-    return fence("\n\n".join(parts)) if parts else ""
+def _is_stalled(lab: Lab) -> bool:
+    return "consecutive_discards" in lab.state.signals
 
 
-def _short(text: str, size: int) -> str:
-    cut = inert(text).encode()[:size].decode(errors="ignore")
-    return cut if cut == inert(text) else cut + "..."
+def _sections(hits: Sequence[Hit]) -> list[str]:
+    sections = []
+    for intent, group in groupby(hits, key=lambda hit: hit.intent):
+        lines = [hit.text for hit in group]
+        sections.append("\n".join([f"{INTENTS[intent].title}:", *lines]))
+    return sections
+
+
+def _last_experiments(lab: Lab, strategy: Strategy) -> list[str]:
+    """One section, or none."""
+    rows = lab.state.recent(LAST_FEW_WHEN_BRIEF if strategy.gists_only else LAST_FEW)
+    if not rows or not strategy.history:
+        return []
+    return ["\n".join(["The last experiments:", *(_row(row) for row in rows)])]
+
+
+def _row(row: Experiment) -> str:
+    return f"{row.id} {_short(gist_of(row), 110)} => {_short(outcome_of(row), 70)}"
+
+
+def _short(text: str, max_bytes: int) -> str:
+    whole = inert(text)
+    cut = whole.encode()[:max_bytes].decode(errors="ignore")
+    return whole if cut == whole else cut + "..."

@@ -2,68 +2,82 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Sequence
 from contextlib import suppress
-from itertools import islice, takewhile
-from typing import Any
+from dataclasses import dataclass
 
+from autoresearch.events import IdeasQueued, MemoryChanged, QueuedIdea, SignalsChanged
 from autoresearch.lab.state import State
 from autoresearch.lab.store import Lab
 from autoresearch.loop.briefing import guidance
-from autoresearch.memory import consolidate, evidence, operations, strategies
+from autoresearch.memory import consolidate, evidence, operations, outcomes, strategies
 from autoresearch.memory.draft import Draft, Refused
 from autoresearch.memory.sanitise import line
-from autoresearch.records import KEPT, Experiment, Json
+from autoresearch.records import KEPT, Experiment
+from autoresearch.replies import BuilderReply
 from autoresearch.rules import modes
 from autoresearch.search import signals, tuner
-from autoresearch.search.state import key_of
 
-MAX_BELIEFS = 2
-IMPORT_BATCH = 200
+MAX_WAITING_BELIEFS = 2
+MAX_REJECTION = 2000  # characters of a person's reason
+IMPORT_BATCH = 200  # rows in one event
+SIGNAL_ROWS = 10  # the last experiments that the signals look at
 
 
-def write(lab: Lab, draft: Draft, op: str, **extra: Any) -> Json:
-    """Journal a draft that was made in the same transaction. Returns its event, or {} if it changes nothing."""
-    changes = draft.changes()
-    if not (changes or "learned" in extra):
-        return {}
-    return lab.append(
-        "memory", op=op, changes=changes, **({} if draft.actor == "lab" else {"by": draft.actor}), **extra
-    )
+@dataclass(frozen=True)
+class Written:
+    """A change to the memory that is in the journal."""
+
+    seq: int  # its number, which `undo` takes
+    event: MemoryChanged
+
+
+def write(lab: Lab, draft: Draft, op: str, why: str = "", learned: Sequence[str] = ()) -> Written | None:
+    """Journal a draft that was made in the same transaction, unless it changes nothing.
+
+    `learned` names the experiments that the memory is done with once this is written.
+    """
+    changes = [change.to_journal() for change in draft.changes()]
+    if not changes and not learned:
+        return None
+    by = "" if draft.actor == "lab" else draft.actor
+    event = MemoryChanged(op, changes, by=by, why=why, learned=list(learned))
+    return Written(lab.record(event), event)
 
 
 def learn(lab: Lab, row: Experiment, ceiling: str, has_elsewhere: bool) -> None:
+    """`ceiling` says why nothing is left to gain, if so. `has_elsewhere` is whether the scope has several files."""
     with lab.transaction():
-        twin = _twin(lab, row)
+        repeated = _repeated_by(lab, row)  # before the row has a record of its own to resemble
         catch_up(lab)
-        found = signals.check(_study(lab.state, twin, ceiling, has_elsewhere))
-        if found != lab.state.signals:
-            lab.append("signals", signals=found)
+        firing = signals.check(_progress(lab.state, repeated, ceiling, has_elsewhere))
+        if firing != lab.state.signals:
+            lab.record(SignalsChanged(firing))
         if consolidate.is_due(lab.memory):
             _consolidate(lab)
-        if not lab.memory.settings.get("safe_mode"):
-            _adapt(lab)
+            _queue_stale_beliefs(lab)
+        if not lab.memory.settings.safe_mode:
+            _choose_strategies(lab)
+            _tune(lab)
 
 
 def catch_up(lab: Lab) -> None:
     """Learn from every result that has left no record yet: the newest, one cut off by a kill, or an import."""
     with lab.transaction():
-        rows = [lab.state.experiments[name] for name in lab.memory.unlearned]
+        rows = [lab.state.experiments[experiment_id] for experiment_id in lab.memory.unlearned]
         imported = [row for row in rows if row.source == "import"]
         for start in range(0, len(imported), IMPORT_BATCH):
-            draft, batch = Draft(lab.memory, "lab"), imported[start : start + IMPORT_BATCH]
-            for row in batch:
-                evidence.record_import(draft, row)
-            write(lab, draft, "import", learned=[row.id for row in batch], by="person")
+            _record_imported(lab, imported[start : start + IMPORT_BATCH])
         for row in rows:
             if row.source != "import":
-                _record(lab, row, **lab.memory.unlearned[row.id])
+                _record(lab, row)
 
 
 def note_rejection(lab: Lab, experiment: Experiment, reason: str) -> None:
+    gist = line(f"A person rejected: {outcomes.gist_of(experiment)}")
     with lab.transaction():
-        draft, gist = Draft(lab.memory, "person"), line(f"A person rejected: {evidence.gist_of(experiment)}")
-        draft.add("constraint", gist, line(reason, 2000), trust="verified", origin=experiment.id)
+        draft = Draft(lab.memory, "person")
+        draft.add("constraint", gist, body=line(reason, MAX_REJECTION), trust="verified", origin=experiment.id)
         write(lab, draft, "reject")
 
 
@@ -74,78 +88,120 @@ def note_reverted(lab: Lab, keep_ids: Collection[str]) -> None:
         write(lab, draft, "revert")
 
 
-def _record(lab: Lab, row: Experiment, reply: Json, recalled: list[str]) -> None:
-    # A blocked builder may have obeyed something that it read; a replayed change was heard when it was held.
-    said = {} if row.status == "blocked" else reply
+def _record_imported(lab: Lab, rows: Sequence[Experiment]) -> None:
+    draft = Draft(lab.memory, "person")
+    for row in rows:
+        evidence.record_import(draft, row)
+    write(lab, draft, "import", learned=[row.id for row in rows])
+
+
+def _record(lab: Lab, row: Experiment) -> None:
+    unlearned = lab.memory.unlearned[row.id]
+    # A blocked builder may have obeyed something that it read.
+    said = BuilderReply() if row.status == "blocked" else unlearned.reply
     draft = Draft(lab.memory, "lab")
-    result = evidence.record_result(draft, row, reply.get("keywords", ""))
-    evidence.record_lessons(draft, row, said.get("lessons", ()))
-    if evidence.is_measured(row):
-        evidence.record_feedback(draft, row, recalled, said.get("cited", ()))
+    result = evidence.record_result(draft, row, unlearned.reply.keywords)
+    evidence.record_lessons(draft, row, said.lessons)
+    if outcomes.is_measured(row):
+        evidence.record_feedback(draft, row, unlearned.recalled, said.cited)
     if row.cause == "contradiction":
-        evidence.record_surprise(draft, row, result, said.get("prediction", ""))
+        evidence.record_surprise(draft, row, result, said.prediction)
     write(lab, draft, "learn", learned=[row.id])
-    for request in () if row.approves else said.get("memory", ()):
+    if not row.approves:  # a replayed change was heard when it was held
+        _grant_requests(lab, row, said)
+
+
+def _grant_requests(lab: Lab, row: Experiment, said: BuilderReply) -> None:
+    """Make those of the changes that the builder asked for which a model may make."""
+    for request in said.memory:
         draft = Draft(lab.memory, "model")
         with suppress(Refused):
-            operations.perform(draft, operations.Request(**request, origin=row.id))
-            write(lab, draft, request["op"])
+            operations.perform(draft, operations.Request(**vars(request), origin=row.id))
+            write(lab, draft, request.op)
 
 
-def _twin(lab: Lab, row: Experiment) -> Experiment | None:
+def _repeated_by(lab: Lab, row: Experiment) -> Experiment | None:
     """An earlier experiment with the same patch, or one that failed under nearly the same description."""
-    names = [lab.state.patches.get(f"{row.base}:{row.patch}", "")] if row.cause == "repeat" else []
-    if row.status not in KEPT and evidence.is_measured(row):
-        similar = lab.memory.similar(evidence.gist_of(row))
-        names = [record.origin for record in similar if record.kind == "failure" and record.author != "model"]
-    return next(
-        (lab.state.experiments[name] for name in names if name != row.id and name in lab.state.experiments), None
+    candidates = []
+    if row.cause == "repeat":
+        candidates = [lab.state.patches.get(f"{row.base}:{row.patch}", "")]
+    elif row.status not in KEPT and outcomes.is_measured(row):
+        similar = lab.memory.similar(outcomes.gist_of(row))
+        candidates = [record.origin for record in similar if record.kind == "failure" and record.author != "model"]
+    for experiment_id in candidates:
+        if experiment_id != row.id and experiment_id in lab.state.experiments:
+            return lab.state.experiments[experiment_id]
+    return None
+
+
+def _progress(state: State, repeated: Experiment | None, ceiling: str, has_elsewhere: bool) -> signals.Progress:
+    return signals.Progress(
+        rows=_last_on_this_branch(state),
+        keeps=state.keeps()[-signals.PLATEAU_KEEPS :],
+        goal=state.baseline.goal,
+        repeated=repeated,
+        leader=_leader(state),
+        ceiling=ceiling,
+        has_elsewhere=has_elsewhere,
     )
 
 
-def _study(state: State, twin: Experiment | None, ceiling: str, has_elsewhere: bool) -> signals.Study:
-    goal, here = state.baseline.goal, state.current
-    since = takewhile(lambda row: row.status != "baseline", reversed(state.experiments.values()))
-    ours = takewhile(lambda row: row.branch == here.name, (row for row in since if row.source != "import"))
-    rows = list(islice(ours, 10))[::-1]
-    others = [
-        other for other in state.branches.values() if other.baseline == here.baseline and other.tip_id != other.origin
-    ]
-    best = max(others, key=lambda other: goal.gain(here.score.value, other.score.value), default=here)
-    leader = state.experiments[best.tip_id] if goal.gain(here.score.value, best.score.value) > 0 else None
-    keeps = list(islice(_lineage(state), signals.PLATEAU_KEEPS))[::-1]
-    return signals.Study(rows, keeps, goal, twin if rows else None, leader, ceiling, has_elsewhere)
+def _last_on_this_branch(state: State) -> list[Experiment]:
+    """The last experiments since the study took this branch and baseline, oldest first."""
+    rows: list[Experiment] = []
+    for row in reversed(state.experiments.values()):
+        if row.source == "import":
+            continue
+        if row.status == "baseline" or row.branch != state.branch or len(rows) == SIGNAL_ROWS:
+            break
+        rows.append(row)
+    return rows[::-1]
 
 
-def _lineage(state: State) -> Iterator[Experiment]:
-    row = state.experiments[state.current.tip_id]
-    while row.status in KEPT:
-        yield row
-        row = state.experiments[row.parent]
+def _leader(state: State) -> Experiment | None:
+    """The tip of the branch that is furthest ahead of this one, among those with the same baseline and a keep."""
+    here = state.current
+    leader = None
+    largest_lead = 0.0
+    for other in state.branches.values():
+        lead = state.baseline.goal.gain(here.score.value, other.score.value)
+        if other.baseline == here.baseline and other.tip_id != other.origin and lead > largest_lead:
+            leader = state.experiments[other.tip_id]
+            largest_lead = lead
+    return leader
 
 
 def _consolidate(lab: Lab) -> None:
     draft = Draft(lab.memory, "lab")
-    consolidate.consolidate(draft, lab.state.recent(consolidate.AREA_WINDOW))
+    consolidate.consolidate(draft, lab.state.recent(consolidate.HEURISTIC_WINDOW))
     write(lab, draft, "consolidate")
-    waiting = lab.search.waiting("belief")
-    asks = (
-        {"text": f"Test whether this still holds: {old.gist}", "origin": old.id}
-        for old in consolidate.stale_beliefs(lab.memory)
-    )
-    new = (ask for ask in asks if key_of(ask["text"]) not in lab.search.tried and key_of(ask["text"]) not in waiting)
-    ideas = list(islice(new, max(0, MAX_BELIEFS - len(waiting))))
+
+
+def _queue_stale_beliefs(lab: Lab) -> None:
+    room = MAX_WAITING_BELIEFS - len(lab.search.waiting("belief"))
+    ideas: list[QueuedIdea] = []
+    for belief in consolidate.stale_beliefs(lab.memory):
+        if len(ideas) >= room:
+            break
+        text = f"Test whether this still holds: {belief.gist}"
+        if not lab.search.is_known(text):
+            ideas.append(QueuedIdea(text, origin=belief.id))
     if ideas:
-        lab.append("ideas", source="belief", ideas=ideas)
+        lab.record(IdeasQueued("belief", ideas))
 
 
-def _adapt(lab: Lab) -> None:
-    recent, draft = lab.state.recent(tuner.TRIAL), Draft(lab.memory, "lab")
+def _choose_strategies(lab: Lab) -> None:
+    recent = lab.state.recent(strategies.EXPLOIT_FOR)
+    draft = Draft(lab.memory, "lab")
     for role, name in strategies.called_for(recent, lab.state.signals, lab.memory.age).items():
-        if name != lab.memory.settings.get(f"strategy.{role}", "explore"):
+        if name != lab.memory.settings.automatic_strategy(role):
             draft.settings[f"strategy.{role}"] = name
     write(lab, draft, "strategy")
-    if not modes.holds(lab.state.modes, "low_risk"):
-        draft = Draft(lab.memory, "lab")
-        done = tuner.tune(draft, recent, guidance.chance(lab))
-        write(lab, draft, "tune", why=done)
+
+
+def _tune(lab: Lab) -> None:
+    if modes.holds(lab.state.modes, "low_risk"):
+        return
+    draft = Draft(lab.memory, "lab")
+    done = tuner.tune(draft, lab.state.recent(tuner.TRIAL_LENGTH), guidance.chance(lab))
+    write(lab, draft, "tune", why=done)

@@ -1,0 +1,54 @@
+"""Where the study stands, in words for a prompt."""
+
+from __future__ import annotations
+
+from autoresearch.lab.config import Config
+from autoresearch.lab.state import State
+from autoresearch.records import Goal, Score
+from autoresearch.rules import cases
+
+MAX_GATES = 15
+MAX_FAILING = 10
+MAX_TEST_NAME = 120  # characters
+MAX_NOTES = 1800  # characters
+
+
+def goal(state: State, config: Config) -> str:
+    target = state.baseline.goal
+    verb = "Lower" if target.minimize else "Raise"
+    now = state.incumbent.score.value
+    start = state.baseline.score.value
+    sentences = [f"{verb} **{target.name}**. It is {now:.6g}, from {start:.6g} at the start."]
+    if hint := config.goal_kind.hint:
+        sentences.append(hint.format(**vars(config)))
+    if target.noisy:
+        sentences.append(f"Readings vary by about {target.noise:.2g}, so a much smaller gain cannot be confirmed.")
+    for metric in config.secondary_metrics:
+        if metric.tolerance is not None:
+            sentences.append(f"{metric.name} may be at most {metric.tolerance * 100:g}% worse than at the start.")
+    if config.holdout_cmd:
+        sentences.append("A gain must also hold on hidden data.")
+    return " ".join(sentences)
+
+
+def what_fails(state: State) -> str:
+    score = state.incumbent.score
+    gates = [f"gate {name}: {value:.4f}" for name, value in score.gates.items() if value < 1]
+    lines = gates[:MAX_GATES]
+    lines += [f"failing: {name[:MAX_TEST_NAME]}" for name in score.failing[:MAX_FAILING]]
+    if len(score.failing) > MAX_FAILING:
+        lines.append(f"and {len(score.failing) - MAX_FAILING} more failing tests")
+    lines += weak_slices(score, state.baseline.goal)
+    if score.notes:
+        lines.append(score.notes[:MAX_NOTES])
+    return "\n".join(lines) or "Nothing fails."
+
+
+def weak_slices(score: Score, target: Goal) -> list[str]:
+    """The groups of cases that score worst, for each gate that has cases and for the goal."""
+    lines = []
+    for name, scored_cases in score.cases.items():
+        minimize = target.minimize and name == "goal"
+        for part in cases.slices(scored_cases, minimize, most=3):
+            lines.append(f"weak slice of {name}: {part.label}, mean {part.mean:.4g} over {part.count} cases")
+    return lines
