@@ -8,6 +8,7 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from types import ModuleType
 from typing import NoReturn
 
 from autoresearch import __version__
@@ -47,30 +48,6 @@ class _Parser(argparse.ArgumentParser):
         raise UsageError(f"{message}; see `{self.prog} --help`")
 
 
-def _dispatch(argv: list[str]) -> int:
-    if argv[:1] == ["--repo-root"]:
-        argv = [*argv[2:3], *argv[:2], *argv[3:]]
-    verb = argv[0] if argv else "--help"
-    if verb == "--version":
-        print(f"autoresearch {__version__}")
-        return 0
-    if verb in ("-h", "--help", "help"):
-        print("usage: autoresearch VERB [--repo-root DIR] [--help]\n")
-        print("\n".join(f"  {name:<10} {text}" for name, text in VERBS.items()))
-        return 0 if argv else 2
-    if verb not in VERBS:
-        raise UsageError(f'there is no verb "{verb}"; see `autoresearch --help`')
-    # Only the verb that is asked for is imported, which keeps `status` quick.
-    command = importlib.import_module(
-        f"autoresearch.commands.{'import_' if verb == 'import' else verb.replace('-', '_')}"
-    )
-    parser = _Parser(prog=f"autoresearch {verb}", description=VERBS[verb], allow_abbrev=False)
-    parser.add_argument("--repo-root", metavar="DIR", default=".", help="default: the repo around the current folder")
-    command.configure(parser)
-    code: int = command.main(parser.parse_args(argv[1:], argparse.Namespace(argv=argv)))
-    return code
-
-
 def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -83,12 +60,62 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except (KeyboardInterrupt, Cancelled):
-        message, code = "stopped", 0
-    except (LabError, OSError) as error:
-        message, code = explain(error), getattr(error, "exit_code", 1)
+        return _end_with("stopped", code=0)
+    except LabError as error:
+        return _end_with(explain(error), code=error.exit_code)
+    except OSError as error:
+        return _end_with(explain(error), code=1)
     except Exception as error:  # noqa: BLE001 (a bug of ours still ends in one line)
         if os.environ.get("AUTORESEARCH_DEBUG"):
             raise
-        message, code = f"internal error, {error!r}; set AUTORESEARCH_DEBUG=1 to see where, and please report it", 1
+        advice = "set AUTORESEARCH_DEBUG=1 to see where, and please report it"
+        return _end_with(f"internal error, {error!r}; {advice}", code=1)
+
+
+def _end_with(message: str, code: int) -> int:
     print(f"autoresearch: {plain(message)}", file=sys.stderr)
     return code
+
+
+def _dispatch(argv: list[str]) -> int:
+    argv = _with_verb_first(argv)
+    if not argv:
+        _print_verbs()
+        return UsageError.exit_code
+    verb, *flags = argv
+    if verb == "--version":
+        print(f"autoresearch {__version__}")
+        return 0
+    if verb in ("-h", "--help", "help"):
+        _print_verbs()
+        return 0
+    if verb not in VERBS:
+        raise UsageError(f'there is no verb "{verb}"; see `autoresearch --help`')
+    command = _import_command(verb)
+    parser = _Parser(prog=f"autoresearch {verb}", description=VERBS[verb], allow_abbrev=False)
+    parser.add_argument("--repo-root", metavar="DIR", default=".", help="default: the repo around the current folder")
+    command.configure(parser)
+    args = parser.parse_args(flags)
+    args.argv = argv  # for a verb that hands over to the lab's engine
+    code: int = command.main(args)
+    return code
+
+
+def _with_verb_first(argv: list[str]) -> list[str]:
+    """Turn `--repo-root DIR VERB ...` into `VERB --repo-root DIR ...`."""
+    if argv[:1] != ["--repo-root"] or len(argv) < 3:
+        return argv
+    flag, directory, verb, *rest = argv
+    return [verb, flag, directory, *rest]
+
+
+def _print_verbs() -> None:
+    print("usage: autoresearch VERB [--repo-root DIR] [--help]\n")
+    for verb, description in VERBS.items():
+        print(f"  {verb:<10} {description}")
+
+
+def _import_command(verb: str) -> ModuleType:
+    """Only the verb that is asked for is imported, which keeps `status` quick."""
+    module = "import_" if verb == "import" else verb.replace("-", "_")
+    return importlib.import_module(f"autoresearch.commands.{module}")

@@ -1,7 +1,10 @@
+"""Let a held change be judged."""
+
 from __future__ import annotations
 
 import argparse
 
+from autoresearch import events
 from autoresearch.commands.person import require_person
 from autoresearch.commands.review import held
 from autoresearch.lab import folder, lock
@@ -17,7 +20,7 @@ def main(args: argparse.Namespace) -> int:
     lab = Lab(folder.find(args.repo_root), light=True)
     with lab.transaction():
         row = held(lab, args.id)
-        lab.append("approve", id=row.id, commit=row.commit, by="person")
+        lab.record(events.Approved(id=row.id, commit=row.commit), by_person=True)
     who = "The active runner" if lock.holder(lab.folder.path) else "The next `autoresearch run`"
     print(f"Approved {row.id} ({row.commit[:7]}). {who} replays it on the tip and judges it like any other change.")
     return 0

@@ -1,3 +1,5 @@
+"""Run the real loop on a small example repo, with a recording in place of a model."""
+
 from __future__ import annotations
 
 import argparse
@@ -14,7 +16,9 @@ from autoresearch.errors import LabError
 from autoresearch.lab import folder
 from autoresearch.loop.run import runner
 from autoresearch.loop.shared import limits
-from autoresearch.scaffold import create
+from autoresearch.records import Json
+from autoresearch.scaffold.create import create
+from autoresearch.scaffold.plan import plan_lab
 from autoresearch.system import git
 from autoresearch.system.files import resource
 
@@ -26,22 +30,31 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     if args.live and (problem := client.missing("")):
         raise LabError(problem)
-    example, scratch = resource("examples") / "demo", Path(tempfile.mkdtemp(prefix="autoresearch-demo-"))
-    repo, ignored = scratch / "repo", shutil.ignore_patterns("__pycache__")
-    shutil.copytree(example / "project", repo, ignore=ignored)
+    example = resource("examples") / "demo"
+    scratch = Path(tempfile.mkdtemp(prefix="autoresearch-demo-"))
+    root = scratch / "repo"
+    shutil.copytree(example / "project", root, ignore=shutil.ignore_patterns("__pycache__"))
     shutil.copy(example / "replay.py", scratch)
-    git.create(repo)
-    chosen = json.loads(
-        (example / "config.json").read_text().replace("PYTHON", json.dumps(shlex.quote(sys.executable))[1:-1])
-    )
+    git.create(root)
+    flags = _read_config(example / "config.json")
     if args.live:
         print("LIVE DEMO: claude makes the edits, on your account.\n")
     else:
         print("REPLAYED DEMO: the agent's edits are a recording and no model is called. Every score is measured now.\n")
-        chosen["agent_cmd"] = shlex.join([sys.executable, str(scratch / "replay.py")])
-    found = folder.find(repo)
-    create.create(found, create.plan(found, chosen, reuse=False)[0], lambda text: None, init.begin)
+        flags["agent_cmd"] = shlex.join([sys.executable, str(scratch / "replay.py")])
+    repo = folder.find(root)
+    plan = plan_lab(repo, flags, reuse=False)
+    create(repo, plan.config, say=lambda text: None, start_journal=init.start_journal)
     print()
-    code = runner.run(found, limits.Request(iterations=4))
-    print(f"\nThe demo's repo is {repo}. Try: autoresearch dashboard --repo-root {shlex.quote(str(repo))}")
+    code = runner.run(repo, limits.Request(iterations=4))
+    print(f"\nThe demo's repo is {root}. Try: autoresearch dashboard --repo-root {shlex.quote(str(root))}")
     return code
+
+
+def _read_config(path: Path) -> Json:
+    """In the example's commands, the word PYTHON stands for this interpreter."""
+    settings: Json = json.loads(path.read_text())
+    for key, value in settings.items():
+        if isinstance(value, str):
+            settings[key] = value.replace("PYTHON", shlex.quote(sys.executable))
+    return settings

@@ -1,3 +1,5 @@
+"""Print the detected stack as JSON."""
+
 from __future__ import annotations
 
 import argparse
@@ -12,10 +14,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    found = folder.find(args.repo_root)
-    head = found.git.resolve("HEAD")
-    paths = found.git.paths(head) if head else found.git.fields("ls-files", "-z", "-co", "--exclude-standard")
-    plan = stacks.detect(found.root, paths, "tests")
-    facts = {"goals": stacks.suggest_goals(plan.language, found.root, paths), "has_lab": found.config.exists()}
+    repo = folder.find(args.repo_root)
+    head = repo.git.resolve("HEAD")
+    if head:
+        paths = repo.git.paths(head)
+    else:  # nothing is committed yet
+        paths = repo.git.fields("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    plan = stacks.detect(repo.root, paths, "tests")
+    facts = {"goals": stacks.suggest_goals(plan.language, repo.root, paths), "has_lab": repo.config.exists()}
     print(json.dumps({**vars(plan), **facts}, indent=2))
     return 0

@@ -1,10 +1,15 @@
+"""Check the machine, the login and the gate, with one line for each finding."""
+
 from __future__ import annotations
 
 import argparse
+import itertools
 import os
 import re
 import shutil
 from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
 
 from autoresearch.agent import client
 from autoresearch.commands import own_engine
@@ -14,13 +19,22 @@ from autoresearch.gate.bench import Bench
 from autoresearch.gate.evaluator import Evaluator
 from autoresearch.lab import config, folder, lock
 from autoresearch.lab.clone import Clone
+from autoresearch.lab.config import Config
+from autoresearch.lab.folder import Folder
 from autoresearch.lab.store import Lab
 from autoresearch.rules import modes, verdict
 from autoresearch.system import isolate, process
 from autoresearch.views.text import number, plain
 
 OLDEST_GIT = (2, 32)  # the first whose `apply --3way` works without a work tree
-Check = tuple[str, str]  # "ok", "warn" or "FAIL", and what was found
+
+Grade = Literal["ok", "warn", "FAIL"]
+
+
+@dataclass(frozen=True)
+class Check:
+    grade: Grade
+    text: str
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -28,62 +42,94 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    found = folder.find(args.repo_root)
-    has_lab = found.journal.exists()
-    if has_lab:
+    repo = folder.find(args.repo_root)
+    settings = Config()
+    if repo.journal.exists():
         own_engine.enter(args)
-    settings = config.load(found.config) if has_lab else config.Config()
+        settings = config.load(repo.config)
+    checks = itertools.chain(
+        _check_git(repo),
+        _check_agent(repo, settings),
+        _check_disk(repo),
+        _check_isolation(settings),
+        _check_lab(repo, settings),
+    )
     failed = 0
-    for checks in (_machine(found, settings), _gate(found, settings) if has_lab else [("warn", "no lab yet")]):
-        for state, text in checks:
-            print(f"{state:<5}{plain(text)}", flush=True)
-            failed += state == "FAIL"
+    for check in checks:
+        print(f"{check.grade:<5}{plain(check.text)}", flush=True)
+        if check.grade == "FAIL":
+            failed += 1
     if failed:
         raise LabError(f"{failed} of the checks failed; mend what is marked FAIL")
     return 0
 
 
-def _verdict(problem: str, good: str, bad: str = "FAIL") -> Check:
-    return (bad, problem) if problem else ("ok", good)
+def _graded(problem: str, if_none: str, grade: Grade = "FAIL") -> Check:
+    return Check(grade, problem) if problem else Check("ok", if_none)
 
 
-def _machine(found: folder.Folder, settings: config.Config) -> Iterator[Check]:
-    version = found.git("version")
-    old = tuple(map(int, re.findall(r"\d+", version)[:2])) < OLDEST_GIT
-    yield _verdict(f"{version} is too old; install {OLDEST_GIT[0]}.{OLDEST_GIT[1]} or later" if old else "", version)
+def _check_git(repo: Folder) -> Iterator[Check]:
+    version = repo.git("version")  # such as "git version 2.39.5 (Apple Git-154)"
+    major_and_minor = tuple(int(part) for part in re.findall(r"\d+", version)[:2])
+    if major_and_minor < OLDEST_GIT:
+        yield Check("FAIL", f"{version} is too old; install {OLDEST_GIT[0]}.{OLDEST_GIT[1]} or later")
+    else:
+        yield Check("ok", version)
+
+
+def _check_agent(repo: Folder, settings: Config) -> Iterator[Check]:
     absent = client.missing(settings.agent_cmd)
-    yield _verdict(absent, "agent_cmd is set" if settings.agent_cmd else "claude is on PATH")
+    yield _graded(absent, if_none="agent_cmd is set" if settings.agent_cmd else "claude is on PATH")
     if not absent and not settings.agent_cmd:
-        login = client.login_problem(client.environment(os.environ, settings.use_api_key), found.root)
-        yield _verdict(login, f"logged in; billing: {client.billing(os.environ, settings.use_api_key, '')}")
-    cache = next(path for path in found.cache("any").parents if path.exists())
-    free = min(shutil.disk_usage(path).free for path in (found.root, cache))
-    yield _verdict(modes.shortage(0.0, free), f"the disk has {free / 1e9:.1f} GB free")
+        problem = client.login_problem(client.environment(os.environ, settings.use_api_key), repo.root)
+        billing = client.billing(os.environ, settings.use_api_key, "")
+        yield _graded(problem, if_none=f"logged in; billing: {billing}")
+
+
+def _check_disk(repo: Folder) -> Iterator[Check]:
+    above_the_cache = next(path for path in repo.cache("any").parents if path.exists())
+    free = min(shutil.disk_usage(path).free for path in (repo.root, above_the_cache))
+    problem = modes.shortage(memory_used=0.0, disk_free=free)
+    yield _graded(problem, if_none=f"the disk has {free / 1e9:.1f} GB free")
+
+
+def _check_isolation(settings: Config) -> Iterator[Check]:
     if settings.sandbox:
-        yield _verdict(isolate.sandbox_problem(), "the sandbox works")
+        yield _graded(isolate.sandbox_problem(), if_none="the sandbox works")
     elif settings.offline:
         problem = isolate.offline_problem()
-        yield _verdict(problem and f"gates can reach the network: {problem}", "gates run with no network", "warn")
+        warning = problem and f"gates can reach the network: {problem}"
+        yield _graded(warning, if_none="gates run with no network", grade="warn")
 
 
-def _gate(found: folder.Folder, settings: config.Config) -> Iterator[Check]:
-    lab = Lab(found, light=True)
-    if lock.holder(found.path):
-        yield "warn", "the gate was not tested, as that would disturb the active run"
+def _check_lab(repo: Folder, settings: Config) -> Iterator[Check]:
+    if not repo.journal.exists():
+        yield Check("warn", "no lab yet")
         return
-    clone, commit = Clone(found, lab.state.id), lab.state.current.tip
-    with lock.hold(found.path), process.guarded(clone.cache.name):
-        try:
-            bench = Bench(Evaluator(clone, settings, "run"))
-            selftest.check_tree(bench, commit)
-            start, _ = baseline.measure(bench, "", commit)
-        except LabError as error:
-            yield "FAIL", str(error)
-            return
-        if not start.goal.noisy:
-            yield "ok", f"the same code scores the same: {start.goal.name} {number(start.score.value)}"
-        yield from (("warn", text) for text in selftest.observations(start))
-        rules = editable.policy_for(clone, settings, commit)
-        yield _verdict(selftest.blindness(bench, start, rules), "deliberately broken source is noticed")
-        why = verdict.ceiling(bench.kind, start.score)
-        yield _verdict(why and selftest.no_headroom(bench.evaluator, why, start), "there is room to gain", "warn")
+    lab = Lab(repo, light=True)
+    if lock.holder(repo.path):
+        yield Check("warn", "the gate was not tested, as that would disturb the active run")
+        return
+    clone = Clone(repo, lab.state.id)
+    with lock.hold(repo.path), process.guarded(clone.cache.name):
+        yield from _check_gate(clone, settings, commit=lab.state.current.tip)
+
+
+def _check_gate(clone: Clone, settings: Config, commit: str) -> Iterator[Check]:
+    try:
+        bench = Bench(Evaluator(clone, settings, "run"))
+        selftest.check_tree(bench, commit)
+        start, _ = baseline.measure(bench, "", commit)
+    except LabError as error:
+        yield Check("FAIL", str(error))
+        return
+    if not start.goal.noisy:
+        yield Check("ok", f"the same code scores the same: {start.goal.name} {number(start.score.value)}")
+    for observation in selftest.observations(start):
+        yield Check("warn", observation)
+    rules = editable.policy_for(clone, settings, commit)
+    yield _graded(selftest.blindness(bench, start, rules), if_none="deliberately broken source is noticed")
+    if why := verdict.ceiling(bench.kind, start.score):
+        yield Check("warn", selftest.no_headroom(bench.evaluator, why, start))
+    else:
+        yield Check("ok", "there is room to gain")

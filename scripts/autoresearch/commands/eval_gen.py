@@ -1,3 +1,5 @@
+"""Write `.lab/eval.py` again, and keep a copy of a version that the user has edited."""
+
 from __future__ import annotations
 
 import argparse
@@ -6,7 +8,8 @@ from pathlib import Path
 
 from autoresearch.errors import LabError, UsageError
 from autoresearch.lab import config, folder, lock
-from autoresearch.scaffold import create, engine, evalgen
+from autoresearch.scaffold import engine, evalgen
+from autoresearch.scaffold.plan import plan_lab
 from autoresearch.system.files import write_atomic
 
 
@@ -15,23 +18,30 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    found = folder.find(args.repo_root)
-    path = args.output.absolute() if args.output else found.path / "eval.py"
+    repo = folder.find(args.repo_root)
+    path = args.output.absolute() if args.output else repo.path / "eval.py"
     if path.suffix != ".py" or path.name in ("eval_base.py", "runner.py"):
         raise UsageError(f"{path} cannot be the eval; name a .py file of its own")
-    if lock.holder(found.path):
+    if lock.holder(repo.path):
         raise LabError("a run is active, and changing its judge would end it; run `autoresearch stop` first")
-    text = evalgen.render(config.load(found.config) if found.config.exists() else create.plan(found, {}, False)[0])
+    settings = config.load(repo.config) if repo.config.exists() else plan_lab(repo, {}, reuse=False).config
+    text = evalgen.render(settings)
     if path.exists() and path.read_bytes() == text.encode():
         print(f"{path} is up to date.")
         return 0
     if path.exists():
-        copy = path.with_name(f"{path.name}.{time.strftime('%Y%m%d-%H%M%S')}-{time.time_ns() % 10**6}.bak")
-        copy.write_bytes(path.read_bytes())
-        print(f"Your version is kept as {copy}")
-    if path.parent == found.path and not (found.path / "engine").exists():
-        write_atomic(found.path / ".gitignore", "*\n")
-        engine.install(found.path)
+        print(f"Your version is kept as {_copy_aside(path)}")
+    if path.parent == repo.path and not (repo.path / "engine").exists():
+        repo.make_ignored()
+        engine.install(repo.path)
     write_atomic(path, text)
     print(f"Wrote {path}. A changed eval takes a new baseline at the next run.")
     return 0
+
+
+def _copy_aside(path: Path) -> Path:
+    stamp = time.strftime("%Y%m%d-%H%M%S")
+    tiebreak = time.time_ns() % 10**6
+    copy = path.with_name(f"{path.name}.{stamp}-{tiebreak}.bak")
+    copy.write_bytes(path.read_bytes())
+    return copy

@@ -1,9 +1,11 @@
+"""Measure the gain afresh, and write a clean branch."""
+
 from __future__ import annotations
 
 import argparse
 
 from autoresearch.commands import own_engine
-from autoresearch.commands.init import say
+from autoresearch.commands.console import say
 from autoresearch.loop.finalize import Finalizer
 from autoresearch.loop.run.exclusive import exclusive
 
@@ -13,6 +15,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    with exclusive(own_engine.enter(args)) as (lab, evaluator):
+    repo = own_engine.enter(args)
+    with exclusive(repo) as (lab, evaluator):
         Finalizer(lab, evaluator, say).run(args.branch)
     return 0

@@ -1,3 +1,5 @@
+"""Go on from an earlier keep or baseline, on a new branch."""
+
 from __future__ import annotations
 
 import argparse
@@ -17,10 +19,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     require_person()
-    found = folder.find(args.repo_root)
-    found.require_lab()
-    with lock.hold(found.path):
-        lab = Lab(found)
+    repo = folder.find(args.repo_root)
+    repo.require_lab()
+    with lock.hold(repo.path):
+        lab = Lab(repo)
         row = lab.state.experiments.get(args.id.lower())
         if row is None or row.source == "import" or row.status not in ("baseline", *KEPT):
             raise UsageError(f"{args.id} is not a keep or a baseline of this lab; .lab/branches.md lists them")
@@ -28,9 +30,8 @@ def main(args: argparse.Namespace) -> int:
             raise UsageError(
                 "the last run was cut off during a keep; first run `autoresearch resume --max-iterations 0`"
             )
-        study.branch_at(lab, config.load(found.config), row.id, forked=True)
+        study.branch_at(lab, config.load(repo.config), row.id, forked=True)
         Publisher(lab).rebuild()
-    print(
-        f"The next run goes on from {row.id}, on the new branch {lab.state.branch}. The other branches are untouched."
-    )
+    branch = lab.state.branch
+    print(f"The next run goes on from {row.id}, on the new branch {branch}. The other branches are untouched.")
     return 0

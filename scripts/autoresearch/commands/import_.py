@@ -20,12 +20,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    place, path = folder.find(args.repo_root), args.file.expanduser()
-    place.require_lab()
-    if path.resolve() == (place.path / "results.tsv").resolve():
+    repo = folder.find(args.repo_root)
+    path = args.file.expanduser()
+    repo.require_lab()
+    if path.resolve() == (repo.path / "results.tsv").resolve():
         raise UsageError(f"{path} is this lab's own table, so it has those rows already; name another tool's log")
-    with lock.hold(place.path):
-        lab = Lab(place)
+    with lock.hold(repo.path):
+        lab = Lab(repo)
         added = foreign.add_history(lab, path)
         learn.catch_up(lab)
         Publisher(lab).rebuild()
@@ -33,7 +34,8 @@ def main(args: argparse.Namespace) -> int:
     if not added:
         print(f"Nothing new to import from {path}.")
         return 0
-    statuses = Counter(row.status for row in list(lab.state.experiments.values())[-added:])
+    new_rows = list(lab.state.experiments.values())[-added:]
+    statuses = Counter(row.status for row in new_rows)
     tally = ", ".join(f"{amount:,} {status}" for status, amount in statuses.items())
     print(f"Imported {count(added, 'row')} as history ({tally}). None counts as a result of this lab.")
     return 0

@@ -1,3 +1,5 @@
+"""Detect the stack, show the plan, and create the lab."""
+
 from __future__ import annotations
 
 import argparse
@@ -5,18 +7,33 @@ import signal
 import sys
 from contextlib import nullcontext
 
+from autoresearch.commands.console import say
 from autoresearch.errors import LabError, UsageError
 from autoresearch.lab import branches, config, folder
 from autoresearch.lab.clone import Clone
+from autoresearch.lab.folder import Folder
 from autoresearch.lab.store import Lab
 from autoresearch.loop.run import study
 from autoresearch.records import Baseline, Json
-from autoresearch.scaffold import create
+from autoresearch.scaffold.archive import archived
+from autoresearch.scaffold.create import create
+from autoresearch.scaffold.plan import DETECTED_COMMANDS, LabPlan, plan_lab
 from autoresearch.views.files import Publisher
 from autoresearch.views.terminal import lab_summary
 from autoresearch.views.text import number, plain
 
-_FLAGS = ("goal", "metric_cmd", "metric_name", "direction", "edit", "test_cmd", "setup_cmd", "holdout_cmd")
+# The flags that set a config key, each stored under that key's name.
+_CONFIG_FLAGS = (
+    "goal",
+    "metric_cmd",
+    "metric_name",
+    "direction",
+    "edit",
+    "test_cmd",
+    "setup_cmd",
+    "holdout_cmd",
+)
+_MAX_FAILING_SHOWN = 5
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -26,80 +43,88 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--goal", choices=config.GOALS, type=str.lower, help="what to improve (default: tests)")
     add("--metric", dest="metric_cmd", metavar="CMD", help="a command that prints the number to improve")
     add("--metric-name", metavar="NAME", help="which of the numbers that it prints")
-    way = parser.add_mutually_exclusive_group()
+    directions = parser.add_mutually_exclusive_group()
     for direction in config.DIRECTIONS:
-        way.add_argument(f"--{direction}", dest="direction", action="store_const", const=direction)
+        directions.add_argument(f"--{direction}", dest="direction", action="store_const", const=direction)
     add("--edit", action="append", metavar="GLOB", help="the only files that may change (repeatable)")
     add("--test-cmd", metavar="CMD", help="in place of the detected one")
     add("--setup", dest="setup_cmd", metavar="CMD", help="prepares a tree; it may use the network")
     add("--holdout", dest="holdout_cmd", metavar="CMD", help="a hidden check on would-be keeps")
 
 
-def say(text: str) -> None:
-    print("\n".join(plain(line) for line in text.split("\n")), flush=True)
-
-
 def main(args: argparse.Namespace) -> int:
-    found = folder.find(args.repo_root)
-    chosen = {key: getattr(args, key) for key in _FLAGS if getattr(args, key) is not None}
-    _check(chosen)
-    if found.journal.exists() and not args.restart:
-        print(lab_summary(Lab(found, light=True)))
-        print(f"A lab is here already{', so the flags were not applied' if chosen else ''}.")
-        print("Go on with `autoresearch resume`, or archive it and start again with `autoresearch init --restart`.")
+    repo = folder.find(args.repo_root)
+    flags = {key: getattr(args, key) for key in _CONFIG_FLAGS if getattr(args, key) is not None}
+    _check_flags(flags)
+    if repo.journal.exists() and not args.restart:
+        _describe_existing_lab(repo, flags)
         return 0
-    if (found.path / "results.tsv").exists() and not args.restart:
-        raise UsageError(
-            f"{found.path} is from an earlier tool; open it with `autoresearch upgrade`, or give --restart"
-        )
-    restart = args.restart and any(path.exists() for path in (found.journal, found.config))
-    settings, notes = create.plan(found, chosen, reuse=not restart)
-    _show(found, settings, notes)
-    if not args.yes and sys.stdin.isatty() and input("Create the lab? [Y/n] ").strip().lower() not in ("", "y", "yes"):
+    if (repo.path / "results.tsv").exists() and not args.restart:
+        raise UsageError(f"{repo.path} is from an earlier tool; open it with `autoresearch upgrade`, or give --restart")
+    replaces_a_lab = args.restart and (repo.journal.exists() or repo.config.exists())
+    plan = plan_lab(repo, flags, reuse=not replaces_a_lab)
+    _show_plan(repo, plan)
+    if not args.yes and not _confirmed():
         raise LabError("nothing was created")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a half-made lab is removed
-    with create.archived(found, say) if restart else nullcontext():
-        create.create(found, settings, say, begin)
+    with archived(repo, say) if replaces_a_lab else nullcontext():
+        create(repo, plan.config, say, start_journal)
     return 0
 
 
-def _check(chosen: Json) -> None:
-    if "metric_cmd" in chosen and "direction" not in chosen and chosen.get("goal", "tests") == "tests":
+def start_journal(clone: Clone, start: Baseline) -> None:
+    """Write the journal's first events, and report the baseline."""
+    lab = Lab.create(clone.folder, clone.lab_id)
+    study.record_baseline(lab, clone, start, branch="", why="baseline")
+    Publisher(lab).rebuild()
+    _show_baseline(start)
+    print("Created .lab/, which git ignores.")
+
+
+def _check_flags(flags: Json) -> None:
+    goal_gives_direction = flags.get("goal", "tests") != "tests"
+    if "metric_cmd" in flags and "direction" not in flags and not goal_gives_direction:
         raise UsageError("--metric needs a direction; add --minimize or --maximize")
-    if "metric_cmd" not in chosen and ("metric_name" in chosen or "direction" in chosen):
+    if "metric_cmd" not in flags and ("metric_name" in flags or "direction" in flags):
         raise UsageError("--metric-name, --minimize and --maximize describe --metric CMD; add that, or leave them out")
 
 
-def _show(found: folder.Folder, settings: config.Config, notes: list[str]) -> None:
-    say(f"Stack: {settings.language or 'none detected'}")
-    for key in (*create.COMMANDS, "metric_cmd", "holdout_cmd"):
-        if getattr(settings, key):
-            print(f"  {key[:-4]:<8} {plain(getattr(settings, key))}")
-    for note in notes:
+def _confirmed() -> bool:
+    """Only a terminal is asked."""
+    if not sys.stdin.isatty():
+        return True
+    return input("Create the lab? [Y/n] ").strip().lower() in ("", "y", "yes")
+
+
+def _describe_existing_lab(repo: Folder, flags: Json) -> None:
+    print(lab_summary(Lab(repo, light=True)))
+    print("A lab is here already, so the flags were not applied." if flags else "A lab is here already.")
+    print("Go on with `autoresearch resume`, or archive it and start again with `autoresearch init --restart`.")
+
+
+def _show_plan(repo: Folder, plan: LabPlan) -> None:
+    say(f"Stack: {plan.config.language or 'none detected'}")
+    for key in (*DETECTED_COMMANDS, "metric_cmd", "holdout_cmd"):
+        if command := getattr(plan.config, key):
+            print(f"  {key.removesuffix('_cmd'):<8} {plain(command)}")
+    for note in plan.notes:
         say(f"Note: {note}")
-    dirty = (
-        " Your uncommitted changes are not part of it, and stay as they are."
-        if found.git("status", "--porcelain")
-        else ""
-    )
-    say(f"The study starts from the last commit, {branches.head(found.git)[:7]}.{dirty}")
+    start = f"The study starts from the last commit, {branches.head(repo.git)[:7]}."
+    if repo.git("status", "--porcelain"):
+        start += " Your uncommitted changes are not part of it, and stay as they are."
+    say(start)
 
 
-def begin(clone: Clone, start: Baseline) -> None:
-    """Write the journal's first events, and report the baseline."""
-    lab = Lab.create(clone.folder, clone.lab_id)
-    study.record_baseline(lab, clone, start, "", "baseline")
-    Publisher(lab).rebuild()
-    score, goal, tests = start.score, start.goal, start.reference.get("tests", {})
-    say(f"Baseline: {goal.name} {number(score.value)}, to {'minimize' if goal.minimize else 'maximize'}")
-    print(
-        "  "
-        + ", ".join(
-            f"{name.upper()} {'absent' if value is None else f'{value:.3f}'}" for name, value in score.tiers.items()
-        )
-    )
-    if tests:
-        print(f"  {sum(outcome == 'passed' for outcome in tests.values())} of {len(tests)} tests pass")
-    for name in score.failing[:5]:
+def _show_baseline(start: Baseline) -> None:
+    direction = "minimize" if start.goal.minimize else "maximize"
+    say(f"Baseline: {start.goal.name} {number(start.score.value)}, to {direction}")
+    tiers = []
+    for name, value in start.score.tiers.items():
+        shown = "absent" if value is None else f"{value:.3f}"
+        tiers.append(f"{name.upper()} {shown}")
+    print("  " + ", ".join(tiers))
+    outcomes = list(start.reference.get("tests", {}).values())
+    if outcomes:
+        print(f"  {outcomes.count('passed')} of {len(outcomes)} tests pass")
+    for name in start.score.failing[:_MAX_FAILING_SHOWN]:
         print(f"  failing: {plain(name)}")
-    print("Created .lab/, which git ignores.")

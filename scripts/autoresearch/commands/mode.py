@@ -1,12 +1,19 @@
+"""Show, set or lift the autonomy mode."""
+
 from __future__ import annotations
 
 import argparse
 
+from autoresearch import events
 from autoresearch.commands.person import require_person
 from autoresearch.lab import folder
 from autoresearch.lab.store import Lab
+from autoresearch.records import Mode
 from autoresearch.rules import modes
 from autoresearch.views.text import plain
+
+# Other causes, such as a spent budget or a full disk, last until they clear.
+_LIFTED_BY_A_PERSON = (*modes.MODES, "tamper", "critic")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -19,11 +26,24 @@ def main(args: argparse.Namespace) -> int:
         require_person()
     with lab.transaction():
         if args.mode == "normal":
-            for cause in [cause for cause in lab.state.modes if cause in (*modes.MODES, "tamper", "critic")]:
-                lab.append("lift", cause=cause, by="person")
-        elif args.mode:  # a mode set by hand is its own cause
-            lift = "`autoresearch resume`" if args.mode == "pause" else "`autoresearch mode normal`"
-            lab.append("mode", cause=args.mode, mode=args.mode, why="set by hand", lift=lift, until=None, by="person")
+            _lift_all(lab)
+        elif args.mode:
+            _set_by_hand(lab, args.mode)
     now = modes.current(lab.state.modes)
-    print(plain(f"Mode {now.mode}" + (f": {now.why}. Lifted by: {now.lift}." if now.why else ".")))
+    if now.why:
+        print(plain(f"Mode {now.mode}: {now.why}. Lifted by: {now.lift}."))
+    else:
+        print(f"Mode {now.mode}.")
     return 0
+
+
+def _lift_all(lab: Lab) -> None:
+    for cause in list(lab.state.modes):
+        if cause in _LIFTED_BY_A_PERSON:
+            lab.record(events.ModeLifted(cause), by_person=True)
+
+
+def _set_by_hand(lab: Lab, mode: Mode) -> None:
+    """Such a mode is its own cause."""
+    lift = "`autoresearch resume`" if mode == "pause" else "`autoresearch mode normal`"
+    lab.record(events.ModeSet(cause=mode, mode=mode, why="set by hand", lift=lift, until=None), by_person=True)

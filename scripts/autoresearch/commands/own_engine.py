@@ -10,18 +10,21 @@ from autoresearch.errors import LabError
 from autoresearch.lab import folder
 from autoresearch.scaffold import engine
 
+# Its first argument is the folder to import the package from, and the rest is the command line.
+_START_ENGINE = "import sys; sys.path[0] = sys.argv.pop(1); from autoresearch.cli import main; sys.exit(main())"
+
 
 def enter(args: argparse.Namespace) -> folder.Folder:
-    """Returns only inside the lab's engine; any other hands this command over to it."""
-    found = folder.find(args.repo_root)
-    found.require_lab()
-    if not engine.is_own(found.path):
-        if not (found.path / "engine" / "autoresearch" / "cli.py").exists():
+    """Return the repo if this is the lab's own engine. Any other replaces itself with that one, and never returns."""
+    repo = folder.find(args.repo_root)
+    repo.require_lab()
+    if not engine.is_own(repo.path):
+        if not (repo.path / "engine" / "autoresearch" / "cli.py").exists():
             raise LabError("the lab has lost its engine; run `autoresearch upgrade`")
-        os.execv(sys.executable, command(found, args.argv))
-    return found
+        os.execv(sys.executable, command(repo, args.argv))
+    return repo
 
 
-def command(found: folder.Folder, argv: list[str]) -> list[str]:
-    start = "import sys; sys.path[0] = sys.argv.pop(1); from autoresearch.cli import main; sys.exit(main())"
-    return [sys.executable, "-B", "-c", start, str(found.path / "engine"), *argv]
+def command(repo: folder.Folder, argv: list[str]) -> list[str]:
+    """Return the command line that runs a verb on the lab's engine."""
+    return [sys.executable, "-B", "-c", _START_ENGINE, str(repo.path / "engine"), *argv]

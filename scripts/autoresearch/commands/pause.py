@@ -1,3 +1,5 @@
+"""`pause` is short for `mode pause`."""
+
 from __future__ import annotations
 
 import argparse

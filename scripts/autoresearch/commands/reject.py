@@ -1,7 +1,10 @@
+"""Refuse a held change, and tell later experiments why."""
+
 from __future__ import annotations
 
 import argparse
 
+from autoresearch import events
 from autoresearch.commands.person import require_person
 from autoresearch.commands.review import held
 from autoresearch.errors import UsageError
@@ -26,6 +29,6 @@ def main(args: argparse.Namespace) -> int:
         if any(experiment.approves == row.id for experiment in lab.state.unfinished.values()):
             raise UsageError(f"{row.id} was approved and is being judged; if it is kept, revert it on the branch")
         learn.note_rejection(lab, row, reason or "the owner does not want this change")
-        lab.append("reject", id=row.id, commit=row.commit, reason=reason, by="person")
+        lab.record(events.Rejected(id=row.id, commit=row.commit, reason=reason), by_person=True)
     print(f"Rejected {row.id}. Later experiments will be told.")
     return 0

@@ -1,7 +1,10 @@
+"""Lift a pause, or go on with an interrupted run."""
+
 from __future__ import annotations
 
 import argparse
 
+from autoresearch import events
 from autoresearch.commands import run
 from autoresearch.commands.person import require_person
 from autoresearch.lab import folder, lock
@@ -11,13 +14,14 @@ configure = run.configure
 
 
 def main(args: argparse.Namespace) -> int:
-    """Lifts a pause set by hand, unless it starts a runner with --forever: that may be the OS restarting it."""
-    found = folder.find(args.repo_root)
-    lab = Lab(found, light=True)
-    if "pause" in lab.state.modes and not args.dry_run and (lock.holder(found.path) or not args.forever):
+    repo = folder.find(args.repo_root)
+    lab = Lab(repo, light=True)
+    # A new runner with --forever may be the OS restarting a service, which must not lift a person's pause.
+    may_be_a_restart = args.forever and not lock.holder(repo.path)
+    if "pause" in lab.state.modes and not args.dry_run and not may_be_a_restart:
         require_person()
-        lab.append("lift", cause="pause", by="person")
-        if lock.holder(found.path):
+        lab.record(events.ModeLifted(cause="pause"), by_person=True)
+        if lock.holder(repo.path):
             print("The pause is lifted, and the active runner goes on.")
             return 0
     return run.main(args)

@@ -1,3 +1,5 @@
+"""End the active run, and wait until it has."""
+
 from __future__ import annotations
 
 import argparse
@@ -9,7 +11,7 @@ from contextlib import suppress
 from autoresearch.errors import LabError
 from autoresearch.lab import folder, lock
 
-PATIENCE = 60
+PATIENCE_S = 60
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -17,21 +19,21 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    found = folder.find(args.repo_root)
-    found.require_lab()
-    pid = lock.holder(found.path)
+    repo = folder.find(args.repo_root)
+    repo.require_lab()
+    pid = lock.holder(repo.path)
     if pid is None:
         print("No runner is active.")
         return 0
-    beat = lock.last_beat(found.path)
-    if beat.get("pid") == pid and beat["host"] != os.uname().nodename:  # a shared disk
-        raise LabError(f"the runner is on the machine {beat['host']}; run `autoresearch stop` there")
+    beat = lock.beat_of(repo.path, pid)
+    if beat and beat.host != os.uname().nodename:  # a shared disk
+        raise LabError(f"the runner is on the machine {beat.host}; run `autoresearch stop` there")
     with suppress(ProcessLookupError):
         os.kill(pid, signal.SIGTERM)
-    deadline = time.monotonic() + PATIENCE
-    while lock.holder(found.path) == pid:
+    deadline = time.monotonic() + PATIENCE_S
+    while lock.holder(repo.path) == pid:
         if time.monotonic() > deadline:
-            raise LabError(f"the runner (pid {pid}) has not ended after {PATIENCE} s; `kill -9 {pid}` loses nothing")
+            raise LabError(f"the runner (pid {pid}) has not ended after {PATIENCE_S} s; `kill -9 {pid}` loses nothing")
         time.sleep(0.05)
     print("Stopped. `autoresearch status` shows the result, and `autoresearch resume` goes on.")
     return 0

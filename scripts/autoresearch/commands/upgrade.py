@@ -1,8 +1,11 @@
+"""Give the lab this version's engine, or open a lab of the original tool."""
+
 from __future__ import annotations
 
 import argparse
 
 from autoresearch.commands import init
+from autoresearch.commands.console import say
 from autoresearch.lab import folder
 from autoresearch.scaffold import upgrade
 
@@ -12,10 +15,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    found = folder.find(args.repo_root)
-    if found.config.exists() and not found.journal.exists():
-        upgrade.from_original(found, init.say, init.begin)
+    repo = folder.find(args.repo_root)
+    if repo.config.exists() and not repo.journal.exists():
+        upgrade.from_original(repo, say, init.start_journal)
     else:
-        found.require_lab()
-        upgrade.swap_engine(found, init.say)
+        repo.require_lab()
+        upgrade.swap_engine(repo, say)
     return 0

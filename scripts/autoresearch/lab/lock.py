@@ -8,15 +8,25 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TextIO
 
+from autoresearch.codec import decode
 from autoresearch.errors import LabError
 from autoresearch.records import Json
 from autoresearch.system.files import write_atomic
 
 LOCK = ".runner.lock"
 HEARTBEAT = ".heartbeat"
+
+
+@dataclass(frozen=True)
+class Heartbeat:
+    pid: int
+    host: str
+    t: float  # when it was written
+    phases: dict[str, str]  # what each unfinished experiment is doing, by its id
 
 
 class Busy(LabError):
@@ -61,14 +71,21 @@ def holder(lab: Path) -> int | None:
 
 
 def beat(lab: Path, phases: dict[str, str]) -> None:
-    write_atomic(
-        lab / HEARTBEAT,
-        json.dumps({"pid": os.getpid(), "host": os.uname().nodename, "t": time.time(), "phases": phases}),
-    )
+    heartbeat = Heartbeat(pid=os.getpid(), host=os.uname().nodename, t=time.time(), phases=phases)
+    write_atomic(lab / HEARTBEAT, json.dumps(vars(heartbeat)))
+
+
+def beat_of(lab: Path, pid: int | None) -> Heartbeat | None:
+    """Return the last heartbeat, if it came from the runner with this pid."""
+    try:
+        heartbeat = decode(Heartbeat, json.loads((lab / HEARTBEAT).read_text()))
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        return None
+    return heartbeat if heartbeat.pid == pid else None
 
 
 def last_beat(lab: Path) -> Json:
-    """{"pid", "host", "t", "phases": {experiment id: phase}}, or {} before the first run."""
+    """Return the last heartbeat's fields, or {} before the first run."""
     try:
         found: Json = json.loads((lab / HEARTBEAT).read_text())
     except (FileNotFoundError, ValueError):

@@ -11,18 +11,19 @@ from autoresearch.system.files import PACKAGE, remove, resource, write_atomic
 
 
 def is_own(lab: Path) -> bool:
-    """Whether the running engine is this lab's copy."""
+    """Tell whether the running engine is this lab's copy."""
     return (lab / "engine" / "autoresearch").resolve() == PACKAGE
 
 
 def _left_out(folder: str, names: list[str]) -> list[str]:
+    """Leave out other Pythons' bytecode, and the resources, which `install` copies from wherever they are."""
     if folder.endswith("__pycache__"):
         return [name for name in names if not name.endswith(f".{sys.implementation.cache_tag}.pyc")]
     return ["examples", "templates", "assets"] if folder == str(PACKAGE) else []
 
 
 def install(lab: Path) -> None:
-    """Built aside, then renamed."""
+    """Copy the running engine into the lab. The copy is built aside, so a failure leaves the old one whole."""
     aside = lab / ".engine-new"
     remove(aside)
     shutil.copytree(PACKAGE, aside / "autoresearch", ignore=_left_out)

@@ -12,4 +12,5 @@ from autoresearch.system.files import resource
 def render(config: Config) -> str:
     """Every built-in gate is listed, so that a command added to the config later needs no new eval."""
     template = Template((resource("templates") / "eval.py").read_text(encoding="utf-8"))
-    return template.substitute(repo=re.sub(r"[^\w .+-]", "_", config.repo_name) or "this repo")
+    name = re.sub(r"[^\w .+-]", "_", config.repo_name)  # it stands in a docstring, which a quote could end
+    return template.substitute(repo=name or "this repo")

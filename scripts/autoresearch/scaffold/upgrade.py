@@ -3,24 +3,36 @@
 from __future__ import annotations
 
 import shutil
-from collections.abc import Callable
+from pathlib import Path
 
 from autoresearch import __version__
 from autoresearch.errors import UsageError
 from autoresearch.lab import foreign, lock
-from autoresearch.lab.clone import Clone
 from autoresearch.lab.folder import Folder
 from autoresearch.lab.store import Lab
-from autoresearch.records import Baseline
-from autoresearch.scaffold import create, engine
+from autoresearch.scaffold import engine
+from autoresearch.scaffold.archive import archived
+from autoresearch.scaffold.create import Say, StartJournal, create
+from autoresearch.scaffold.plan import plan_lab
 from autoresearch.views.files import Publisher
 
 # Written by the original, and replaced here. They stay in the backup.
-_REPLACED = ("runner.py", "eval_base.py", "eval.py", "results.tsv", "log.md", "eval-report.md", "branches.md",
-             "dead-ends.md", "parking-lot.md", ".runner.lock", "__pycache__")  # fmt: skip
+_REPLACED = (
+    "runner.py",
+    "eval_base.py",
+    "eval.py",
+    "results.tsv",
+    "log.md",
+    "eval-report.md",
+    "branches.md",
+    "dead-ends.md",
+    "parking-lot.md",
+    ".runner.lock",
+    "__pycache__",
+)
 
 
-def swap_engine(folder: Folder, say: create.Say) -> None:
+def swap_engine(folder: Folder, say: Say) -> None:
     if engine.is_own(folder.path):
         raise UsageError("this is the lab's own engine; run `upgrade` from the skill or the installed command")
     with lock.hold(folder.path):
@@ -30,21 +42,28 @@ def swap_engine(folder: Folder, say: create.Say) -> None:
     say(f"The lab now has engine {__version__}. If that changed the judge, the next run takes a new baseline.")
 
 
-def from_original(folder: Folder, say: create.Say, record: Callable[[Clone, Baseline], None]) -> None:
-    """Its settings and files carry over and its rows become history. Its scores came from another gate."""
+def from_original(folder: Folder, say: Say, start_journal: StartJournal) -> None:
+    """Keep the old lab's settings and files. Its rows become mere history, since another gate scored them."""
     results = folder.path / "results.tsv"
     had_results = results.exists()
     if had_results:
         foreign.read_log(results)  # refuse a damaged log before anything moves
-    settings, _ = create.plan(folder, {}, reuse=True)
-    with create.archived(folder, say) as backup:
-        shutil.copytree(backup, folder.path, symlinks=True, dirs_exist_ok=True, ignore=lambda parent, names: [
-            name for name in names if parent == str(backup) and name in (*_REPLACED, "holdout")
-        ])  # fmt: skip
-        create.create(folder, settings, say, record)
+    plan = plan_lab(folder, {}, reuse=True)
+    with archived(folder, say) as backup:
+        _carry_over(backup, folder.path)
+        create(folder, plan.config, say, start_journal)
         lab = Lab(folder)
         count = foreign.add_history(lab, backup / "results.tsv") if had_results else 0
         Publisher(lab).rebuild()
     say(f"Its {count} rows are now history, not verified results.")
     if (backup / "eval.py").exists():
         say(f"The gate was generated anew; copy any gate of your own from {backup.name}/eval.py to the end of it.")
+
+
+def _carry_over(backup: Path, lab: Path) -> None:
+    """Copy the user's own files. `archived` has copied the holdout already."""
+
+    def left_out(parent: str, names: list[str]) -> list[str]:
+        return [*_REPLACED, "holdout"] if parent == str(backup) else []
+
+    shutil.copytree(backup, lab, symlinks=True, dirs_exist_ok=True, ignore=left_out)

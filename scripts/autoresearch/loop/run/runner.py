@@ -50,9 +50,8 @@ def run(folder: Folder, request: limits.Request) -> int:
 def _last_run(lab: Lab) -> Run | None:
     """A killed run's last heartbeat tells better than its journal how much of its time it used."""
     last = lab.state.run
-    beat = lock.last_beat(lab.folder.path)
-    if last and not last.end and beat.get("pid") == last.started.pid:
-        return replace(last, last_seen_at=max(last.last_seen_at, beat["t"]))
+    if last and not last.end and (beat := lock.beat_of(lab.folder.path, last.started.pid)):
+        return replace(last, last_seen_at=max(last.last_seen_at, beat.t))
     return last
 
 

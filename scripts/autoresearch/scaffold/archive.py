@@ -1,0 +1,42 @@
+"""Set a lab aside as `.lab.bak.TIMESTAMP/`, to make room for a new one."""
+
+from __future__ import annotations
+
+import shutil
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from autoresearch.lab import lock
+from autoresearch.lab.folder import Folder
+from autoresearch.system.files import remove
+
+
+@contextmanager
+def archived(folder: Folder, say: Callable[[str], None]) -> Iterator[Path]:
+    """Move the lab aside, and back if the block fails. The holdout is the user's data, so it carries over."""
+    with lock.hold(folder.path):
+        archive = _free_path(folder)
+        folder.make_ignored()
+        folder.path.rename(archive)
+    try:
+        folder.make_ignored()
+        if (archive / "holdout").is_dir():
+            shutil.copytree(archive / "holdout", folder.path / "holdout", symlinks=True)
+        yield archive
+    except BaseException:
+        remove(folder.path)
+        archive.rename(folder.path)
+        raise
+    say(f"The old lab is in {archive.name}/, which git ignores. Its branches are untouched.")
+
+
+def _free_path(folder: Folder) -> Path:
+    stem = time.strftime(".lab.bak.%Y%m%d-%H%M%S")
+    path = folder.root / stem
+    number = 1
+    while path.exists():
+        number += 1
+        path = folder.root / f"{stem}-{number}"
+    return path
