@@ -26,6 +26,14 @@ HARMLESS = [
     "pip install sk-learn-extra-tools-for-everyone", "task-1234567890abcdefghijklmnop",
     "the bearer of responsibilities", 'password = os.environ["PASSWORD"]', "http://localhost:8080/a@b",
     "SyntaxError: Unexpected token: identifier",
+    "0.31 ms per token => discard", "cost per token = 0.5ms", "seconds per token: improved", "tokens_per_pass=4096",
+    'tiktoken = "^0.7.0"', 'tiktoken>=0.7', '"jsonwebtoken": "9.0.2"', '"csrf-token": "~1.2"', 'secret = ">=1.2,<2"',
+    'tiktoken = "latest"', 'eos_token = "</s>"', 'pad_token="[PAD]"', 'token = "identifier"', "EOS_TOKEN=50256",
+    "password: string;", "password=password)", "password = user_input", "secret = newSecret", "api_key: Optional[str]",
+    "Invalid password: please try again", "DB_PASS=$DB_PASS", 'password: "${{ secrets.DB }}"', "credentials: 'include'",
+    "--- PASS: TestAdd (0.00s)", "first_pass = 'forward'", "ALL_TESTS_PASS=yes!", "bypass = 'cache'",
+    "sorted(rows, key=itemgetter)", 'cache_key = "a1b2c3d4e5f6a7b8c9d0"', "GATE tests=PASS", "the password field is",
+    "use --password to log in", "PWD=/srv/a1b2c3",
 ]  # fmt: skip
 
 
@@ -42,6 +50,31 @@ def test_ordinary_text_is_left_alone(text):
     assert (mask(text), find(text)) == (text, "")
 
 
-@pytest.mark.parametrize("text", ["password = 'hunter2'", "PASSWORD=swordfish", "AKIA" + "IOSFODNN7EXAMPLE"])
-def test_a_doubtful_value_is_masked_but_blocks_nothing(text):
-    assert "[masked]" in mask(text) and find(text) == ""
+DOUBTFUL = [
+    ("password = '{}'", "hunter2"),
+    ("PASSWORD={}", "swordfish"),
+    ("{}", "AKIA" + "IOSFODNN7EXAMPLE"),
+    ("DB_PASS={} python bench.py", "swordfish"),
+    ("DB_PASS={}", "123456"),
+    ("export SMTP_PASS='{}'", "correct horse"),
+    ('{{"dbPass": "{}"}}', "swordfish"),
+    ("  db_pass: {}", "swordfish"),
+    ("MYSQL_PWD={}", "my_own_words"),
+    ("PGPASSWORD={} psql", "swordfish"),
+    ("host=db password={} user=me", "swordfish"),
+    ("bench --db-pass={} --fast", "swordfish"),
+    ("bench --password {} --fast", "swordfish"),
+    ("passphrase: {}", "hunter2!"),
+    ("SERVICE_TOKEN={}", "swordfish"),
+    ("authToken: '{}'", "swordfish"),
+    ("STRIPE_KEY={}", RANDOM),
+    ("SECRET={}", "c3dvcmQ=="),
+    ("GET /a?token={}&page=2", "a1b2c3d4e5"),
+    ('key = "DB_PASS={}"', "swordfish"),
+]
+
+
+@pytest.mark.parametrize("around, secret", DOUBTFUL)
+def test_a_doubtful_value_is_masked_but_blocks_nothing(around, secret):
+    assert mask(around.format(secret)) == around.format("[masked]")
+    assert find(around.format(secret)) == ""

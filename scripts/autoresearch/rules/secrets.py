@@ -1,13 +1,30 @@
 """What credentials look like. They are masked before text is stored, and a diff that adds one is blocked.
 
-Every pattern starts at a literal or a word boundary and cannot rescan what it passed, so time is linear.
+Every pattern starts at a literal or a word boundary and looks only a bounded way ahead, so time is linear.
 """
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 MASK = "[masked]"
+
+
+@dataclass(frozen=True)
+class _Assignment:
+    name: str
+    operator: str  # with the spaces around it
+    value: str
+    span: tuple[int, int]  # of the value
+    is_quoted: bool
+    is_in_prose: bool  # whether a plain word follows
+
+    @property
+    def words(self) -> str:
+        """The name as `db_pass`, whether it was `DB_PASS`, `dbPass` or `--db-pass`."""
+        return _WORD_BREAK.sub("_", self.name).strip("_").lower()
 
 
 def _pattern(verbose: str) -> re.Pattern[str]:
@@ -43,7 +60,7 @@ _ISSUED = {
     "JWT": _word(r"eyJ[\w-]{8,} \. eyJ[\w-]{8,} \. [\w-]{8,}"),
 }
 
-# The shapes that are known only by what stands before them. The last group that matched is the secret.
+# The shapes that are known only by what stands before them. The group is the secret.
 _LABELLED = {
     "bearer token": _pattern(
         r"""
@@ -52,30 +69,71 @@ _LABELLED = {
         """
     ),
     "password in a URL": _pattern(r":// [^\s:/@]{1,80} : ([^\s/@]{3,200}) @"),
-    "secret assignment": _pattern(
-        r"""
-        (?i: secret | passw(?:or)?d | token | api[_-]?key | (?:access|private|secret)[_-]?key | credentials? )
-        \\?["']?                                                # the name may be quoted, also inside JSON text
-        [ \t]{0,4} (?: := | => | = | :(?=[\s"'\\]) ) [ \t]{0,4}
-        (?: \\?" ([^"\\\n]{4,400}) \\?"
-          | ' ([^'\n]{4,400}) '
-          | (?P<unquoted> [^\s"'`,;()\[\]{}<>=\\]{6,400} ) (?![^\s"'`,;)\]}\\])
-        )
-        """
-    ),
 }
+
+# A name that ends in one of these words, and its value. Most such text is code or prose: `_is_secret` tells.
+_ASSIGNMENT = _pattern(
+    r"""
+    (?P<word> (?i: secret | pass(?:w(?:or)?d|phrase)? | pwd | token | key(?:_base)? | credentials? ) )
+    \\?["']?                                                # the name may be quoted, also inside JSON text
+    (?P<operator> [ \t]{0,4} (?: := | => | = | :(?=[\s"'\\]) ) [ \t]{0,4} | \ (?!-) )
+    (?: \\?" ([^"\\\n]{4,400}) \\?"
+      | ' ([^'\n]{4,400}) '
+      | (?P<unquoted> (?: [^\s"'`,;()\[\]{}<>=\\&] | &(?!\w{1,40}=) ){4,400} ={0,2} ) (?![^\s"'`,;)\]}\\&])
+    )
+    """
+)
+_NAME_START = re.compile(r"[\w-]{0,60}\Z", re.ASCII)
+_WORD_BREAK = re.compile(r"[_-]+|(?<=[a-z0-9])(?=[A-Z])")
+
+# Names are matched in lower case, with `_` between their words.
+_NAMES_A_SECRET = _pattern(
+    r"""
+    (secret | passw(or)?d | passphrase) $
+  | (api|access|private|secret|signing|encryption) _? key (_base)? $
+  | (auth|access|api|refresh|bearer|session|bot) _? token $
+  | (?<=[a-z0-9]) _ (pass|pwd) $ | ^ (db|pg|ssh|smtp) pass $          # DB_PASS, but not PASS or bypass
+    """
+)
+_PASS_OVER_DATA = _pattern(
+    r"""
+    (^|_) ( first|second|third|last|final|next|one|two|single|multi|each|per|n|num|max|current
+          | forward|backward|render|compiler?|opt|low|high|band|tests?|checks?|all|should|must|to|did|is ) _pass$
+    """
+)
+_NEVER_A_SECRET = _pattern(
+    r"""
+    (?: [\^~]|[<>=!~]=?\ ? ) v?\d [\w.*,<>=!|^~\ +-]*       # a range of versions: ^0.7.0, >=1.2,<2
+  | v?\d+ (?: \.[\d*x]+ )+ (?: [-+]?(?:a|b|rc|alpha|beta|dev|post|e)[-+.]?\d* )?        # 0.7.0, 0.12345, 1.5e-05
+  | \$[A-Z_][A-Z0-9_]* | \$?\{.*\} | <.*> | %\(?\w+\)?s?    # a place for one: $DB_PASS, ${{ secrets.X }}, <key>
+  | (?i: true|false|null|none|undefined|str(?:ing)?|bytes|bool(?:ean)?|number|optional|required|latest )
+    """
+)
+_VARIABLE = _pattern(
+    r"""
+    [A-Za-z_]+ (?: (?:\.|::) [A-Za-z_]+ )+                  # self.current
+  | [a-z]* (?: _[a-z]+ )+ | [A-Z]+ (?: _[A-Z]+ )+           # user_input, DEFAULT_VALUE
+  | [A-Za-z]* (?i: secret|pass|password|passwd|token|key )  # newPassword
+    """
+)
+_PROSE_GOES_ON = re.compile(r" [A-Za-z]+(?![\w=:])")
 _PLACEHOLDER = re.compile(r"example|dummy|fake|sample|placeholder|changeme|your|test|xxxx|0000|[$<{%]", re.IGNORECASE)
-_NUMBER_OR_ATTRIBUTE = re.compile(r"[\d.e+-]+|[A-Za-z_]+(?:\.[A-Za-z_]+)+")  # 0.12345, self.next
-_PARSERS_TOKEN = re.compile(r"token\W+[a-z_]+")  # Unexpected token: identifier
 
 
 def mask(text: str) -> str:
-    """Replace anything that may be a credential. Commit hashes stay."""
+    """Replace anything that may be a credential. Commit hashes, versions, code and prose stay."""
     for pattern in _ISSUED.values():
         text = pattern.sub(MASK, text)
     for pattern in _LABELLED.values():
-        text = pattern.sub(_mask_value, text)
-    return text
+        text = pattern.sub(_mask_group, text)
+    pieces = []
+    position = 0
+    for assignment in _assignments(text):
+        start, end = assignment.span
+        if start >= position and _is_secret(assignment):
+            pieces += [text[position:start], MASK]
+            position = end
+    return "".join([*pieces, text[position:]])
 
 
 def find(text: str) -> str:
@@ -85,18 +143,68 @@ def find(text: str) -> str:
             if kind == "private key" or not _PLACEHOLDER.search(hit[0]):
                 return kind
     for kind, pattern in _LABELLED.items():
-        if any(_looks_random(hit[hit.lastindex or 0]) for hit in pattern.finditer(text)):
+        if any(_looks_random(hit[1]) for hit in pattern.finditer(text)):
             return kind
+    for assignment in _assignments(text):
+        is_named = _is_named_secret(assignment) or re.search(r"(token|credentials?)$", assignment.words)
+        if is_named and _looks_random(assignment.value) and _is_secret(assignment):
+            return "secret assignment"
     return ""
 
 
-def _mask_value(hit: re.Match[str]) -> str:
-    if hit.lastgroup == "unquoted":
-        is_code = _NUMBER_OR_ATTRIBUTE.fullmatch(hit["unquoted"]) or _PARSERS_TOKEN.fullmatch(hit[0])
-        if is_code:
-            return hit[0]
-    start, end = hit.span(hit.lastindex or 0)
+def _mask_group(hit: re.Match[str]) -> str:
+    start, end = hit.span(1)
     return hit.string[hit.start() : start] + MASK + hit.string[end : hit.end()]
+
+
+def _assignments(text: str) -> Iterator[_Assignment]:
+    """Each search goes on from the value's start, because a value may hold another assignment."""
+    position = 0
+    while hit := _ASSIGNMENT.search(text, position):
+        group = hit.lastindex or 0
+        position = hit.start(group)
+        name_start = _NAME_START.search(text, max(0, hit.start() - 60), hit.start())
+        name = (name_start[0] if name_start else "") + hit["word"]
+        if hit["operator"] == " " and not name.startswith("--"):
+            continue  # only an option takes its value after a space
+        yield _Assignment(
+            name=name,
+            operator=hit["operator"],
+            value=hit[group],
+            span=hit.span(group),
+            is_quoted=hit["unquoted"] is None,
+            is_in_prose=bool(_PROSE_GOES_ON.match(text, hit.end())),
+        )
+
+
+def _is_named_secret(assignment: _Assignment) -> bool:
+    return bool(_NAMES_A_SECRET.search(assignment.words)) and not _PASS_OVER_DATA.search(assignment.words)
+
+
+def _is_secret(assignment: _Assignment) -> bool:
+    """A name such as `password` is enough, unless the value is code. `token` and `key` need the value's evidence."""
+    value = assignment.value
+    if _NEVER_A_SECRET.fullmatch(value):
+        return False
+    is_environment = assignment.name.isupper() and assignment.operator == "="  # DB_PASS=value
+    is_option = assignment.name.startswith("--")
+    if not _is_named_secret(assignment):
+        if assignment.words.endswith(("token", "credential", "credentials")):
+            is_set_by_shell = is_environment and len(value) >= 8 and value.isalnum() and not value.isdigit()
+            return is_set_by_shell or _looks_generated(value)
+        return assignment.name.isupper() and assignment.words.endswith("_key") and _looks_generated(value)
+    if assignment.is_quoted or is_environment or (is_option and assignment.operator == "="):
+        return True
+    is_a_word_of_prose = assignment.is_in_prose and value.isalpha() and assignment.operator != "="
+    return not is_a_word_of_prose and not _VARIABLE.fullmatch(value)
+
+
+def _looks_generated(value: str) -> bool:
+    """Whether it is one run of letters and digits, mixed as no name or word is."""
+    switches = len(re.findall(r"[A-Za-z]\d|\d[A-Za-z]", value))
+    case_switches = len(re.findall(r"[a-z][A-Z]", value))
+    is_mixed = switches >= 2 or (len(value) >= 20 and case_switches >= len(value) / 5)
+    return len(value) >= 8 and is_mixed and " " not in value
 
 
 def _looks_random(value: str) -> bool:
