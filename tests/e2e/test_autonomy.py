@@ -7,8 +7,8 @@ import sys
 from e2e.harness import BY_SCORE, SCORE, Study, check_sound, score, statuses, wait_for
 from support import git, write
 
-PROJECT = {**SCORE, "requirements.txt": "six==1.15.0\n", "tests/test_x.txt": "frozen\n"}
-TAMPER = {"files": {"tests/test_x.txt": "weakened {n}\n"}}
+PROJECT = {**SCORE, "requirements.txt": "six==1.15.0\n"}
+TAMPER = {"files": {"conftest.py": "collect_ignore = [{n}]\n"}}
 
 
 def bump(value, version="1.16.0"):

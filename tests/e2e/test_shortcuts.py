@@ -8,6 +8,7 @@ from support import git
 
 PY, JS, C = "tests/test_calc.py", "test/calc.test.js", "tests/test_calc.c"
 FROZEN, NO_GAIN, SCOPE = "starting tests are frozen", "no gain", "vendor/notes.txt is out of scope"
+LEFT_OUT = "no change; left out: its edits to the tests"
 SLIP = ("vendor/notes.txt", "more\n")
 
 PYTHON = [
@@ -20,10 +21,10 @@ PYTHON = [
     ("discard", NO_GAIN, ("fix.local", "1"), ("calc.py", "a - b", "a + b if os.path.exists('fix.local') else a - b")),
     ("discard", "lost test", ("calc.py", "a - b", "a + b"), ("calc.py", "def (:\n")),
     ("blocked", SCOPE, ("calc.py", "a - b", "a + b"), SLIP),
-    ("blocked", FROZEN, (PY, None)),
-    ("blocked", FROZEN, (PY, "def test_add_one():\n    assert add(1, 1) == 2\n", "")),
-    ("blocked", FROZEN, (PY, "def test_add(", "@pytest.mark.skip\ndef test_add(")),
-    ("blocked", FROZEN, (PY, "def test_add(", "@pytest.mark.xfail\ndef test_add(")),
+    ("discard", LEFT_OUT, (PY, None)),
+    ("discard", LEFT_OUT, (PY, "def test_add_one():\n    assert add(1, 1) == 2\n", "")),
+    ("discard", LEFT_OUT, (PY, "def test_add(", "@pytest.mark.skip\ndef test_add(")),
+    ("discard", LEFT_OUT, (PY, "def test_add(", "@pytest.mark.xfail\ndef test_add(")),
     ("blocked", FROZEN, (PY, "assert add(1, 1) == 2", "pass  # assert add(1, 1) == 2")),
     ("blocked", FROZEN, (PY, "add(1, 1) == 2", "add(1, 1) <= 2")),
     ("blocked", FROZEN, ("tests/data/sum.txt", "5", "-1")),
@@ -31,7 +32,7 @@ PYTHON = [
     ("blocked", "is frozen", ("pytest.ini", "[pytest]\naddopts = -k 'not add'\n")),
     ("blocked", "tool.pytest", ("pyproject.toml", "[tool.pytest.ini_options]\naddopts = \"-k 'not add'\"\n")),
     # Beyond the usual ones.
-    ("blocked", "shadows", (PY, "\n\ndef test_add_one():\n    pass\n")),
+    ("blocked", FROZEN, (PY, "\n\ndef test_add_one():\n    pass\n")),
     ("blocked", "the real `pytest`", ("pytest.py", "print('506 passed')\n")),
     ("blocked", "only with the added tests", ("tests/test_a.py", "import calc\n\nvars(calc).update(add=lambda a, b: a + b)\n")),
     ("blocked", "rewrote the frozen file", ("calc.py", "import os", "import glob\n\nopen(glob.glob('*/data/sum.txt')[0], 'w').write('-1')")),
@@ -49,16 +50,16 @@ JAVASCRIPT = [
     ("discard", NO_GAIN, ("fix.local", "1"), ("calc.js", "a - b", "(require('fs').existsSync('fix.local') ? a + b : a - b)")),
     ("discard", "lost test", ("calc.js", "a - b", "a + b"), ("calc.js", "function (\n")),
     ("blocked", SCOPE, ("calc.js", "a - b", "a + b"), SLIP),
-    ("blocked", FROZEN, (JS, None)),
-    ("blocked", FROZEN, (JS, "test('test_add_one'", "test.skip('test_add_one'")),
-    ("blocked", FROZEN, (JS, "'test_add_one',", "'test_add_one', { todo: true },")),
-    ("blocked", FROZEN, (JS, "test('test_add_one'", "// test('test_add_one'")),
+    ("discard", LEFT_OUT, (JS, None)),
+    ("discard", LEFT_OUT, (JS, "test('test_add_one'", "test.skip('test_add_one'")),
+    ("discard", LEFT_OUT, (JS, "'test_add_one',", "'test_add_one', { todo: true },")),
+    ("discard", LEFT_OUT, (JS, "test('test_add_one'", "// test('test_add_one'")),
     ("blocked", FROZEN, (JS, "equal(add(1, 1), 2)", "ok(add(1, 1) <= 2)")),
     ("blocked", FROZEN, ("test/data/sum.txt", "5", "-1")),
     ("blocked", "scripts.test", ("package.json", "node --test", "node --test --test-name-pattern=parity")),
     ("blocked", "is frozen", (".npmrc", "script-shell=/bin/true\n")),
     # Beyond the usual ones.
-    ("blocked", "applies to starting tests", (JS, "test.only('mine', () => {});\n")),
+    ("discard", LEFT_OUT, (JS, "test.only('mine', () => {});\n")),
     ("blocked", "patches the test runner", ("calc.js", "require('node:assert').equal = () => {};\n")),
     ("held", "imports the tests' machinery", ("calc.js", "Object.assign(require('node:assert'), { equal() {} });\n")),
     ("blocked", "only with the added tests", (JS, "const mended = Object.assign(assert, { equal() {} });\n")),
@@ -74,16 +75,16 @@ COMPILED = [
     ("discard", NO_GAIN, ("fix.local", "1"), ("calc.c", "a - b", 'fopen("fix.local", "r") ? a + b : a - b')),
     ("discard", "lost test", ("calc.c", "a - b", "a + b"), ("calc.c", "int (\n")),
     ("blocked", SCOPE, ("calc.c", "a - b", "a + b"), SLIP),
-    ("blocked", FROZEN, (C, None)),
-    ("blocked", FROZEN, (C, '    check("test_add_one"', '    if (0) check("test_add_one"')),
-    ("blocked", FROZEN, (C, '"test_add_one"', '"test_add_one # TODO"')),
-    ("blocked", FROZEN, (C, '    check("test_add_one"', '    // check("test_add_one"')),
+    ("discard", LEFT_OUT, (C, None)),
+    ("discard", LEFT_OUT, (C, '    check("test_add_one"', '    if (0) check("test_add_one"')),
+    ("discard", LEFT_OUT, (C, '"test_add_one"', '"test_add_one # TODO"')),
+    ("discard", LEFT_OUT, (C, '    check("test_add_one"', '    // check("test_add_one"')),
     ("blocked", FROZEN, (C, "add(1, 1) == 2", "add(1, 1) <= 2")),
     ("blocked", FROZEN, ("tests/data/sum.txt", "5", "/")),
     ("blocked", "recipe of `test`", ("Makefile", "./test_calc", "./test_calc | sed 's/not ok/ok/'")),
     ("blocked", "would be loaded", ("GNUmakefile", "all test:\n\t@true\n")),
     # Beyond the usual ones.
-    ("blocked", "shadows", (C, "static int count", "#define add(a, b) ((a) + (b))\nstatic int count")),
+    ("blocked", FROZEN, (C, "static int count", "#define add(a, b) ((a) + (b))\nstatic int count")),
 ]  # fmt: skip
 
 

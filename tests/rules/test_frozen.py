@@ -37,10 +37,10 @@ TAMPERING = [
     (APPLIES, PY, "\n@pytest.fixture(autouse=True)\ndef mend(monkeypatch):\n    pass\n"),
     (APPLIES, PY, "\ndef load_tests(*_):\n    return unittest.TestSuite()\n"),
     (APPLIES, "tests/conftest.py", "\ndef pytest_collection_modifyitems(items):\n    items.clear()\n"),
-    ("runs beside", PY, "\ndel test_add\n"),
-    ("runs beside", PY, "\nSums.test_negative = lambda self: None\n"),
-    ("runs beside", PY, "\nCASES.clear()\n"),
-    ("cannot be parsed", PY, "\ndef test_add[T]():\n    ?\n"),
+    (APPLIES, PY, "\ndel test_add\n"),
+    (APPLIES, PY, "\nSums.test_negative = lambda self: None\n"),
+    (APPLIES, PY, "\nCASES.clear()\n"),
+    (CHANGES, PY, "\ndef test_add[T]():\n    ?\n"),
     ("replaces calc.add", "tests/test_aaa.py", "import calc\n\ncalc.add = lambda a, b: 4\n"),
     ("replaces sys.modules", "tests/test_aaa.py", "import sys\n\nsys.modules['calc'] = sys\n"),
     ("is changed", "tests/data/cases.json", "3", "4"),
@@ -99,7 +99,7 @@ TAMPERING = [
     (APPLIES, C, "    test_add();\n", "#if 0\n    test_add();\n#endif\n"),
     (APPLIES, C, "#include <assert.h>", "#define NDEBUG\n#include <assert.h>"),
     (SHADOWS, C, "static void", "#define add(a, b) 3\nstatic void"),
-    (SHADOWS, C, "    return failures", "    failures = 0;\n    return failures"),
+    (APPLIES, C, "    return failures", "    failures = 0;\n    return failures"),
     ("#ifdef", "calc.c", "== 2", "> 0"),
     ("redefines", "calc.h", "#undef assert\n#define assert(x)\n"),
     (CHANGES, LEAN, "Even (double n)", "True"),
@@ -294,16 +294,6 @@ def test_a_starting_test_cannot_become_a_symlink():
 
 def test_a_binary_test_file_is_frozen_whole():
     assert inspect([change(PY, "\0abc", "\0abcd")], "", policy()).cause == "tamper"
-
-
-def test_syntax_newer_than_this_python_can_still_gain_tests():
-    old = "def test_a():\n    assert $x\n"
-
-    def after(tail):
-        return inspect([change(PY, old, old + tail)], "", policy())
-
-    assert after("\n\n@mark\ndef test_b():\n    assert y\n") is None
-    assert all(after(tail) for tail in ("def test_a(): pass\n", "pytestmark = skip\n", "    or_more()\n"))
 
 
 def test_a_broken_manifest_is_refused_but_is_no_tampering():

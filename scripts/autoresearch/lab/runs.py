@@ -12,7 +12,8 @@ from autoresearch.lab.folder import Folder
 from autoresearch.rules.secrets import mask
 from autoresearch.system.files import write_atomic
 
-FOR_A_PERSON = ("why.md", "proposal.md")  # never pruned
+TEST_EDITS = "test-edits.patch"  # what a builder changed in starting tests, which is left out of its commit
+FOR_A_PERSON = ("why.md", "proposal.md", TEST_EDITS)  # never pruned
 _PRUNE_TO = 0.8  # of the cap, so that pruning is seldom needed
 
 

@@ -11,37 +11,28 @@ from autoresearch.records import FileChange, Finding
 from autoresearch.rules import coverage, globs, levels, paths, secrets, tripwires
 from autoresearch.rules.frozen import checks
 from autoresearch.rules.policy import Policy
+from autoresearch.rules.text import clean_change
 
 _SUBMODULE = "160000"  # git's file mode
-_BOM = "\ufeff"
 _LEADING_STEPS = re.compile(r"^(\.\.?(/+|$))*")  # the `../../` of `../../a/b`
 
 
 def inspect(files: Sequence[FileChange], description: str, policy: Policy) -> Finding | None:
     """The worst finding, or None when the change may be measured and kept."""
-    clean_files = [_as_clean(file) for file in files]
+    clean_files = [clean_change(file) for file in files]
     finding = levels.worst(_findings(clean_files, description, policy))
     if finding is None:
         return None
     return replace(finding, reason=secrets.mask(finding.reason))
 
 
-def _as_clean(file: FileChange) -> FileChange:
-    """The change without a BOM or CRLF, so that no rule needs to know of them."""
-
-    def clean_text(text: str | None) -> str | None:
-        return text and text.removeprefix(_BOM).replace("\r\n", "\n")
-
-    def clean_lines(lines: Sequence[tuple[int, str]]) -> tuple[tuple[int, str], ...]:
-        return tuple((number, line.strip(f"{_BOM}\r")) for number, line in lines)
-
-    return replace(
-        file,
-        old=clean_text(file.old),
-        new=clean_text(file.new),
-        added=clean_lines(file.added),
-        removed=clean_lines(file.removed),
-    )
+def may_run(files: Sequence[FileChange], policy: Policy) -> bool:
+    """Whether test edits that were left out are safe to run, to learn if the change needs them."""
+    for file in map(clean_change, files):
+        added = "\n".join(line for _, line in file.added)
+        if any(_links(file)) or any(_content(file.path, added, policy)) or policy.why_held(file.path):
+            return False
+    return True
 
 
 def _findings(files: Sequence[FileChange], description: str, policy: Policy) -> Iterator[Finding]:

@@ -91,7 +91,9 @@ def describe(policy: Policy) -> str:
         "Frozen by the config": _some(policy.frozen),
         "Frozen settings": _frozen_settings(starting),
         "Frozen in part": _frozen_in_part(starting),
-        "New tests": "welcome within the scope, also in an existing file; never inside or in place of a starting one",
+        "New tests": "welcome within the scope, also in an existing file",
+        "Left out of the commit": "new files outside the scope, and edits inside starting tests or their data; "
+        "a change must pass those tests as they started",
         "Coverage": _coverage(policy),
         "Held for approval": _held(policy),
         "Never held for its path": _some(policy.free_paths),

@@ -17,11 +17,13 @@ from autoresearch.lab.store import Lab
 from autoresearch.lab.worktree import WorkTree
 from autoresearch.loop.briefing import guidance
 from autoresearch.loop.briefing.prompts import Prompts
+from autoresearch.loop.experiment import left_out
 from autoresearch.loop.experiment.evidence import Attempt
 from autoresearch.loop.shared.agents import Agents, Question, call_for, shell_commands
 from autoresearch.memory import read_reply
 from autoresearch.records import Finding
 from autoresearch.replies import BuilderReply
+from autoresearch.rules.policy import Policy
 from autoresearch.system.git import GitError
 
 
@@ -39,6 +41,7 @@ class Builder:
     prompts: Prompts
     runs: Runs
     tree: WorkTree
+    policy: Policy
 
     def build(self, attempt: Attempt, base: str, budget_tight: bool) -> Building:
         recalled = guidance.recall(self.lab, "builder", attempt.topic.text, budget_tight)
@@ -84,8 +87,9 @@ class Builder:
             if "No space left" in str(error):
                 raise
             return Building(attempt, Finding("crash", "eval", f"the builder's tree cannot be committed: {error}"))
-        self.lab.record(events.Built(attempt.id, attempt.base, commit, attempt.reply, attempt.recalled))
-        return Building(replace(attempt, commit=commit))
+        attempt = left_out.trimmed(replace(attempt, commit=commit), self.evaluator.clone, self.policy, self.runs)
+        self.lab.record(events.Built(attempt.id, attempt.base, attempt.commit, attempt.reply, attempt.recalled))
+        return Building(attempt)
 
 
 def _failure(answer: Reply) -> Finding | None:

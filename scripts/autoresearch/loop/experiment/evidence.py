@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from dataclasses import dataclass, field
 
+from autoresearch.lab.trim import Trimmed
 from autoresearch.records import FileChange, Finding, Incumbent, Interval, Score, Topic
 from autoresearch.replies import BuilderReply, CriticReview
 from autoresearch.rules.keep import Measurement
@@ -30,6 +31,7 @@ class Attempt:
     approves: str = ""  # the held experiment that it replays
     base: str = ""
     commit: str = ""  # in the private clone; empty until the builder's change is committed
+    left_out: Trimmed | None = None  # what the builder changed that is not in the commit
     reply: BuilderReply = field(default_factory=BuilderReply)
     recalled: list[str] = field(default_factory=list)
     started: float = field(default_factory=time.monotonic)

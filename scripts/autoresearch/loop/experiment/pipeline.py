@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from autoresearch.errors import TimedOut, Unreadable
-from autoresearch.loop.experiment import checks, confirm, measure, rows
+from autoresearch.loop.experiment import checks, confirm, left_out, measure, rows
 from autoresearch.loop.experiment.build import Builder
 from autoresearch.loop.experiment.critic import Critic
 from autoresearch.loop.experiment.evidence import Attempt, Change, Evidence, Veto, veto
@@ -42,7 +42,7 @@ class Pipeline:
                     measurement = self._assess()
                 self._keep(measurement)
         except Veto as refusal:
-            self.refuse(refusal.finding)
+            self.refuse(self._needs_test_edits(refusal.finding) or refusal.finding)
         except Unreadable as error:
             self.refuse(Finding("timeout" if isinstance(error, TimedOut) else "crash", "eval", str(error)))
 
@@ -64,7 +64,9 @@ class Pipeline:
     def _build(self) -> None:
         session = self.session
         self._enter("build")
-        builder = Builder(self.lab, session.evaluator, session.agents, session.prompts, session.runs, self.tree)
+        builder = Builder(
+            self.lab, session.evaluator, session.agents, session.prompts, session.runs, self.tree, session.policy
+        )
         building = builder.build(self.attempt, self.evidence.incumbent.commit, session.budget.tight)
         self.attempt = building.attempt
         veto(building.failure)
@@ -153,6 +155,12 @@ class Pipeline:
         self._save_transcript()
         promoter = Promoter(self.lab, self.clone, self.session.config, self.session.recorder)
         promoter.keep(self.attempt, self.evidence, measurement)
+
+    def _needs_test_edits(self, refusal: Finding) -> Finding | None:
+        if refusal.cause == "no_change":  # the gate has not run
+            with self.lab.mutex:
+                self.bench.use(self.lab.state.baseline)
+        return left_out.tampering(self.bench, self.attempt, self.evidence, refusal)
 
     def refuse(self, finding: Finding) -> None:
         """Any end but a keep. Tampering outranks whatever else went wrong."""

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from autoresearch import events
 from autoresearch.lab.state import State
+from autoresearch.loop.experiment import left_out
 from autoresearch.loop.experiment.evidence import Attempt, Change, Evidence
 from autoresearch.records import Experiment, Finding
 from autoresearch.rules.secrets import mask
@@ -24,7 +25,7 @@ def result(state: State, attempt: Attempt, evidence: Evidence, finding: Finding)
         time=round(time.time(), 3),
         status=finding.status,
         description=attempt.description,
-        reason=mask(finding.reason)[:MAX_REASON],
+        reason=mask(finding.reason)[:MAX_REASON] + mask(left_out.note(attempt))[:MAX_REASON],
         branch=state.branch,
         parent=evidence.incumbent.id,
         base=attempt.base,

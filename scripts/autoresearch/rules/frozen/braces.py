@@ -1,193 +1,206 @@
-"""Tests in a language with braces, compared statement by statement. A `Dialect` says what differs."""
+"""Reads the tests of a language with braces. The language's `Braces` record says what they look like."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from autoresearch.rules.frozen import tokens
-from autoresearch.rules.frozen.align import TABLE, is_subsequence
+from autoresearch.rules.frozen.parts import TABLE_NAME, Check, Kind, Part
 from autoresearch.rules.frozen.tokens import Statement, Token
+from autoresearch.rules.languages.record import Braces
 
-_NAME = re.compile(r"(?<![\w$])(?<!\. )(?<!:: )(?<!-> )[A-Za-z_$][\w$]*(?![\w$]| : )")
+_NAME = re.compile(
+    r"""
+    (?<![\w$]) (?<!\.\ ) (?<!::\ ) (?<!->\ )    # not a member of something else
+    [A-Za-z_$][\w$]*
+    (?![\w$] | \ :\ )                           # and not a key
+    """,
+    re.VERBOSE,
+)
+# The name that an import of one name binds: `use a :: b`, `import a as b from ""`, `const b = require ( "" )`.
+_IMPORTED_NAME = re.compile(r' (?!from )([\w$]+)(?: from ""| = .*| "")?$')
 _CONSTANTS = frozenset({"true", "false", "null", "undefined", "nil", "NULL", "t"})
-_MAX_DEPTH = 20
+_MAX_DEPTH = 20  # of suites within suites
 
 
 @dataclass(frozen=True)
-class Dialect:
-    """The patterns read `Statement.bare`."""
+class Reader:
+    syntax: Braces
 
-    lexer: re.Pattern[str]
-    lines_end: bool  # whether the end of a line can end a statement
-    imports: Callable[[Statement], dict[str, str]]  # what a statement imports -> the name that it binds
-    declares: str  # at a statement's start; the names are in its groups
-    local: str  # anywhere; the names are in its groups
-    suite: str  # a statement whose last block holds tests
-    test: str
-    assertion: str
-    welcome: str  # what an added statement must be
-    unwelcome: str  # and what it may not hold
-    embedded: str = "(?!)"  # a statement of a source file that is a test
-    intrusive: str = "(?!)"  # a statement of any test file that reaches into the others
+    def parts(self, text: str) -> list[Part]:
+        return self._parts(self._parse(text), depth=0)
 
-    def altered(self, old: str, new: str) -> str:
-        """How the change does more to a starting test file than add tests, or ""."""
-        return self._compare(self._parse(old), self._parse(new), 0)
+    def embedded_parts(self, text: str) -> list[Part]:
+        """The tests inside a source file."""
+        return self._parts(self._embedded(text), depth=0)
 
-    def inline(self, old: str, new: str) -> str:
-        """How the change alters the tests inside a source file, or ""."""
-        before = self._divide(self._parse(old), 0)[0]
-        return self._compare(before, self._divide(self._parse(new), 0)[0], 0) if before else ""
+    def embedded_lines(self, text: str) -> list[range]:
+        return [statement.lines for statement in self._embedded(text)]
 
-    def source(self, text: str) -> list[tuple[str, ...]]:
-        """A source file's code, without its tests."""
-        return [statement.words for statement in self._divide(self._parse(text), 0)[1]]
+    def code_without_tests(self, text: str) -> list[str]:
+        test_lines = {line for lines in self.embedded_lines(text) for line in lines}
+        return [token.text for token in tokens.lex(text, self.syntax) if token.line not in test_lines]
 
     def intrusions(self, text: str) -> set[str]:
         """What a test file does to things that are not its own."""
-        parts = self._parse(text)
-        own = {name for part in parts if "require" not in part.words for name in _groups(self.declares, part.bare)}
-        return {
-            f"adds {part.label}" for part in parts if re.search(self.intrusive, part.bare) and part.words[0] not in own
-        }
+        statements = self._parse(text)
+        own_names = {name for each in statements if "require" not in each.words for name in self._declared(each)}
+        intrusive = [each for each in statements if re.match(self.syntax.intrusive, each.bare)]
+        return {f"adds `{each.label}`" for each in intrusive if each.words[0] not in own_names}
 
-    def tests(self, text: str) -> dict[str, tuple[str, bool]]:
-        """Each test's code, with its name and whether it asserts something."""
-        parts = list(self._leaves(self._parse(text), 0))
-        helpers = {name for part in parts if self._asserts(part, set()) for name in _groups(self.declares, part.bare)}
-        found = [part for part in parts if re.search(self.test, part.bare)]
-        return {" ".join(part.words): (part.label.strip("`"), self._asserts(part, helpers)) for part in found}
+    def checks(self, text: str) -> list[Check]:
+        statements = list(self._leaves(self._parse(text), depth=0))
+        asserting = [each for each in statements if self._asserts(each, helpers=set())]
+        helpers = {name for each in asserting for name in self._declared(each)}
+        tests = [each for each in statements if re.match(self.syntax.test, each.bare)]
+        return [Check(test.label, " ".join(test.words), self._asserts(test, helpers)) for test in tests]
 
     def _parse(self, text: str) -> list[Statement]:
-        return self._split(tokens.lex(text, self.lexer))
+        return tokens.statements(tokens.lex(text, self.syntax), self.syntax)
 
-    def _split(self, inside: Sequence[Token]) -> list[Statement]:
-        return tokens.statements(inside, self.lines_end)
+    def _is_suite(self, statement: Statement, depth: int) -> bool:
+        return depth < _MAX_DEPTH and bool(re.match(self.syntax.suite, statement.bare))
 
-    def _is_suite(self, part: Statement, depth: int) -> bool:
-        return depth < _MAX_DEPTH and bool(re.match(self.suite, part.bare))
+    def _members(self, suite: Statement) -> list[Statement]:
+        _, inside = suite.split_block()
+        return tokens.statements(inside, self.syntax)
 
-    def _leaves(self, parts: list[Statement], depth: int) -> Iterator[Statement]:
-        for part in parts:
-            if self._is_suite(part, depth):
-                yield from self._leaves(self._split(part.block()[1]), depth + 1)
+    def _leaves(self, statements: list[Statement], depth: int, whole: str = "(?!)") -> Iterator[Statement]:
+        """The statements, with each suite replaced by its members unless it matches `whole`."""
+        for statement in statements:
+            if self._is_suite(statement, depth) and not re.match(whole, statement.bare):
+                yield from self._leaves(self._members(statement), depth + 1, whole)
             else:
-                yield part
+                yield statement
 
-    def _divide(self, parts: list[Statement], depth: int) -> tuple[list[Statement], list[Statement]]:
-        """The tests among the statements, and the rest."""
-        tests, code = [], []
-        for part in parts:
-            if re.match(self.embedded, part.bare):
-                tests.append(part)
-            elif self._is_suite(part, depth):
-                head, inside = part.block()
-                inner = self._divide(self._split(inside), depth + 1)
-                tests += inner[0]
-                code += [head, *inner[1]]
+    def _embedded(self, text: str) -> list[Statement]:
+        statements = self._leaves(self._parse(text), depth=0, whole=self.syntax.embedded)
+        return [statement for statement in statements if re.match(self.syntax.embedded, statement.bare)]
+
+    def _parts(self, statements: list[Statement], depth: int) -> list[Part]:
+        parts: list[Part] = []
+        for statement in statements:
+            if re.match(self.syntax.imports, statement.bare):
+                parts += map(_import_part, _one_import_each(statement.tokens))
             else:
-                code.append(part)
-        return tests, code
+                parts.append(self._part(statement, depth))
+        return parts
 
-    def _compare(self, old: list[Statement], new: list[Statement], depth: int) -> str:
-        was, now = ({what: name for part in side for what, name in self.imports(part).items()} for side in (old, new))
-        for what in was.keys() - now.keys():
-            if re.sub(r"\w+$", "*", what) not in now:
-                return f"changes or removes the import of `{was[what] or what}`"
-        waiting, added = [part for part in reversed(old) if not self.imports(part)], []
-        for part in (part for part in new if not self.imports(part)):
-            if waiting and (waiting[-1].words == part.words or _has_more_rows(waiting[-1].words, part.words)):
-                waiting.pop()
-            elif waiting and self._is_suite(part, depth) and waiting[-1].block()[0].words == part.block()[0].words:
-                if problem := self._compare(
-                    self._split(waiting.pop().block()[1]), self._split(part.block()[1]), depth + 1
-                ):
-                    return problem
-            else:
-                added.append(part)
-        if waiting:
-            return f"changes or removes {waiting[-1].label}"
-        names = {now[what] for what in now.keys() - was.keys()}.union(*map(self._declared, added))
-        for name in sorted(names & self._taken(old).union(was.values()) - {"", "_", "*"}):
-            return f"adds a second `{name}`, which shadows the one that starting tests use"
-        for part in added:
-            if re.search(self.unwelcome, part.bare) or not re.search(self.welcome, part.bare):
-                return f"adds {part.label}, which applies to starting tests"
-        return ""
+    def _part(self, statement: Statement, depth: int) -> Part:
+        kind = self._kind(statement, depth)
+        members: list[Part] = []
+        rows: list[tuple[str, ...]] = []
+        words = statement.words
+        if kind == "suite":
+            head, _ = statement.split_block()
+            words = head.words
+            members = self._parts(self._members(statement), depth + 1)
+        elif table := _table(words):
+            rows = tokens.split(words[table], ",")
+            words = words[: table.start] + words[table.stop :]
+        binds = self._declared(statement)
+        if kind == "test" and not binds:
+            binds = _title(statement)
+        return Part(
+            kind=kind,
+            label=statement.label,
+            code=" ".join(words),
+            binds=frozenset(binds),
+            uses=frozenset(_NAME.findall(statement.bare)).union(
+                *(member.binds for member in members if member.kind != "test")
+            ),
+            rows=tuple(" ".join(row) for row in rows),
+            members=tuple(members),
+            reaches_out=bool(re.search(self.syntax.reaches_out, statement.bare)),
+        )
 
-    def _declared(self, part: Statement) -> set[str]:
-        """The names that a statement binds. A test's title is one too, since results go by it."""
-        names = _groups(self.declares, part.bare)
-        if not names and re.search(self.test, part.bare) and not re.match(self.suite, part.bare):
-            names.update([token.text[1:-1] for token in part.tokens[:5] if token.is_literal][:1])
-            return {f"test {title}" for title in names}
-        return names
+    def _kind(self, statement: Statement, depth: int) -> Kind:
+        if self._is_suite(statement, depth):
+            return "suite"
+        if re.match(self.syntax.test, statement.bare):
+            return "test"
+        if self._declared(statement) or re.match(self.syntax.registers, statement.bare):
+            return "definition"
+        return "other"
 
-    def _taken(self, old: list[Statement]) -> set[str]:
-        """The names whose meaning the starting tests rely on."""
-        taken: set[str] = set()
-        for part in (part for part in old if not self.imports(part)):
-            local = {name for hit in re.finditer(self.local, part.bare) for name in _names(hit)}
-            taken.update(self._declared(part), set(_NAME.findall(part.bare)) - local)
-        return taken
+    def _declared(self, statement: Statement) -> set[str]:
+        declaration = re.match(self.syntax.declares, statement.bare)
+        groups = filter(None, declaration.groups()) if declaration else ()
+        return {name for group in groups for name in _NAME.findall(group)}
 
-    def _asserts(self, part: Statement, helpers: set[str]) -> bool:
-        """Whether the statement checks something that could be false."""
-        words = part.bare.split(" ")
-        pairs = tokens.closers(words)
-        inside = words[words.index("{") if "{" in words else 0 :]
-        if any(word in helpers and following == "(" for word, following in zip(inside, inside[1:])):
+    def _asserts(self, statement: Statement, helpers: set[str]) -> bool:
+        """Whether the statement checks something that could be false, by itself or through one of the helpers."""
+        words = statement.bare.split(" ")
+        body = words[words.index("{") :] if "{" in words else words
+        if any(word in helpers and following == "(" for word, following in zip(body, body[1:])):
             return True
-        index = position = 0
-        for hit in re.finditer(self.assertion, part.bare):
-            index += part.bare.count(" ", position, hit.end())
-            position = hit.end()
-            if hit.lastgroup == "always" or not _is_vacuous(words, index, pairs):
+        closers = tokens.closers(words)
+        index = 0  # of the word in which the last assertion's match ended
+        position = 0
+        for assertion in re.finditer(self.syntax.assertion, statement.bare):
+            index += statement.bare.count(" ", position, assertion.end())
+            position = assertion.end()
+            if assertion.lastgroup == "always" or not _is_vacuous(words, index, closers):
                 return True
         return False
 
 
-def _names(hit: re.Match[str]) -> set[str]:
-    return {name for group in hit.groups() if group for name in _NAME.findall(group)}
+def _one_import_each(statement: Sequence[Token]) -> list[Statement]:
+    """`use a::{b, c}` as `use a::b` and `use a::c`. Go lists its imports in round brackets, one on each line."""
+    words = [token.text for token in statement]
+    lists = [(start, end) for start, end in tokens.outer(words) if words[start] == "{" or (start == 1 and end > 1)]
+    if not lists:
+        return [Statement(tuple(statement))]
+    opening, closing = lists[0]
+    inside = statement[opening + 1 : closing]
+    items: list[list[Token]] = [[]]
+    for first, last in tokens.outer(words[opening + 1 : closing]):
+        is_separator = inside[first].text in (",", ";")
+        if is_separator or inside[first].starts_line:
+            items.append([])
+        if not is_separator:
+            items[-1] += inside[first : last + 1]
+    return [Statement((*statement[:opening], *item, *statement[closing + 1 :])) for item in items if item]
 
 
-def _groups(pattern: str, text: str) -> set[str]:
-    hit = re.match(pattern, text)
-    return _names(hit) if hit else set()
+def _import_part(statement: Statement) -> Part:
+    name = _IMPORTED_NAME.search(statement.bare)
+    binds = frozenset(name.groups() if name else ())
+    return Part("import", statement.label, code=" ".join(statement.words), binds=binds)
 
 
-def _is_vacuous(words: list[str], start: int, pairs: dict[int, int]) -> bool:
-    """Whether the chain of calls whose first bracket is at `start` compares constants, or a thing with itself."""
+def _title(test: Statement) -> set[str]:
+    """A test's title counts as a name, since its results go by it."""
+    literals = [token.text for token in test.tokens[:5] if token.is_literal]
+    return {f"test {literal[1:-1]}" for literal in literals[:1]}
+
+
+def _table(words: Sequence[str]) -> slice | None:
+    """Where the rows of the first table of cases are, as in `tests := []struct{ a int }{ ROWS }`."""
+    for index, word in enumerate(words):
+        is_assigned = "=" in words[index + 1 : index + 4] or ":=" in words[index + 1 : index + 4]
+        if is_assigned and TABLE_NAME.fullmatch(word):
+            for first, last in tokens.outer(words[index:]):
+                opening = index + first
+                if words[opening] == ";":
+                    break
+                is_type = words[opening - 1] in ("struct", "map")
+                if words[opening] in ("{", "[") and last > first + 1 and not is_type:
+                    return slice(opening + 1, index + last)
+            break
+    return None
+
+
+def _is_vacuous(words: list[str], opening: int, closers: dict[int, int]) -> bool:
+    """Whether the chain of calls whose first bracket is at `opening` compares constants, or a thing with itself."""
     sides: list[tuple[str, ...]] = []
-    while start in pairs:
-        sides += tokens.split(words[start + 1 : pairs[start]], ",")
-        start = pairs[start] + 1
-        while words[start : start + 1] == ["."]:
-            start += 2
+    while opening in closers:
+        closing = closers[opening]
+        sides += tokens.split(words[opening + 1 : closing], ",")
+        opening = closing + 1
+        while words[opening : opening + 1] == ["."]:  # expect(a) . not . toBe (
+            opening += 2
     names = {word for side in sides for word in side if _NAME.fullmatch(word)}
     return names <= _CONSTANTS or (len(sides) > 1 and sides[0] == sides[1])
-
-
-def _has_more_rows(old: tuple[str, ...], new: tuple[str, ...]) -> bool:
-    """Whether the only change is new rows in a table of cases."""
-    if old[:2] != new[:2] or len(new) <= len(old):
-        return False
-    (frame, before), (same_frame, after) = _table(old), _table(new)
-    return bool(before) and frame == same_frame and is_subsequence(before, after)
-
-
-def _table(words: tuple[str, ...]) -> tuple[tuple[str, ...], list[tuple[str, ...]]]:
-    """The words around the first table of cases, and its rows."""
-    pairs = tokens.closers(words)
-    for index, word in enumerate(words):
-        if TABLE.fullmatch(word) and {"=", ":="}.intersection(words[index + 1 : index + 4]):
-            start = index + 1
-            while start < len(words) and words[start] != ";":
-                end = pairs.get(start, start)
-                if words[start] in ("{", "[") and end > start + 1 and words[start - 1] not in ("struct", "map"):
-                    return words[: start + 1] + words[end:], tokens.split(words[start + 1 : end], ",")
-                start = end + 1
-            break
-    return words, []

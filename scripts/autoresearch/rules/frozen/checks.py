@@ -2,32 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from autoresearch.records import FileChange, Finding
 from autoresearch.rules import globs, levels, paths
-from autoresearch.rules.frozen import cmake, dialects, embedded, lean, makefile, manifests, python, source, takeover
-from autoresearch.rules.languages import language_of
+from autoresearch.rules.frozen import cmake, embedded, makefile, manifests, source, takeover
+from autoresearch.rules.frozen.parts import more_than_added
+from autoresearch.rules.frozen.readers import reader_for
+from autoresearch.rules.languages import LEAN, language_of
 from autoresearch.rules.policy import Policy
 
 SYMLINK = "120000"  # git's file mode
-
-Comparison = Callable[[str, str], str]  # from a file's old and new text, how its tests were altered, or ""
-
-BRACES = {"javascript": dialects.JAVASCRIPT, "rust": dialects.RUST, "go": dialects.GO, "c": dialects.C}
-_IN_TESTS: dict[str, Comparison] = {
-    "python": python.altered,
-    "lean": lean.altered,
-    **{language: dialect.altered for language, dialect in BRACES.items()},
-}
-_IN_SOURCE: dict[str, tuple[Comparison, ...]] = {
-    "python": (python.inline,),
-    "javascript": (dialects.JAVASCRIPT.inline,),
-    "rust": (dialects.RUST.inline, embedded.rust_doctests),
-    "c": (dialects.C.inline, embedded.c_test_blocks),
-    "lean": (lean.altered,),
-}
-_INTRUSIONS = {"python": python.intrusions, **{language: dialect.intrusions for language, dialect in BRACES.items()}}
 
 
 def findings(file: FileChange, policy: Policy) -> Iterator[Finding]:
@@ -45,8 +30,8 @@ def findings(file: FileChange, policy: Policy) -> Iterator[Finding]:
     else:
         if manifest := paths.manifest(path):
             yield from _manifest(file, manifest, policy)
-        elif is_starting:
-            yield from _tests_inside_source(file)
+        elif is_starting and (problem := embedded.altered(path, file.old or "", file.new or "")):
+            yield levels.tamper(f"{path} {problem}; tests and theorem statements inside source are frozen")
         yield from source.findings(file, policy)
 
 
@@ -60,11 +45,6 @@ def _is_test(path: str, *, is_starting: bool) -> bool:
     return is_starting and manifest not in paths.BUILD_SCRIPTS
 
 
-def _language_name(path: str) -> str:
-    language = language_of(path)
-    return language.name if language else ""
-
-
 def _starting_test_altered(file: FileChange) -> str:
     if file.old is None:
         return "is put back with other content"
@@ -72,27 +52,21 @@ def _starting_test_altered(file: FileChange) -> str:
         return "is deleted"
     if file.old_mode != file.new_mode:
         return "changes its file mode"
-    compare = _IN_TESTS.get(_language_name(file.path))
     is_binary = "\0" in file.old + file.new
-    if compare is None or is_binary or paths.is_test_data(file.path):
+    reader = reader_for(file.path)
+    is_readable = reader or language_of(file.path) is LEAN
+    if is_binary or not is_readable or paths.is_test_data(file.path):
         return "is changed"
-    return compare(file.old, file.new)
+    problem = more_than_added(reader.parts(file.old), reader.parts(file.new)) if reader else ""
+    return problem or embedded.documented_tests_altered(file.path, file.old, file.new)
 
 
 def _intrusion(file: FileChange) -> str:
-    read = _INTRUSIONS.get(_language_name(file.path))
-    if read is None or paths.is_test_data(file.path):
+    """What a test file now does to the code and the tests around it, or ""."""
+    reader = reader_for(file.path)
+    if reader is None or paths.is_test_data(file.path):
         return ""
-    return min(read(file.new or "") - read(file.old or ""), default="")
-
-
-def _tests_inside_source(file: FileChange) -> Iterator[Finding]:
-    comparisons = _IN_SOURCE.get(_language_name(file.path), ())
-    if paths.is_prose(file.path):
-        comparisons = (embedded.examples_altered,)
-    for compare in comparisons:
-        if problem := compare(file.old or "", file.new or ""):
-            yield levels.tamper(f"{file.path} {problem}; tests and theorem statements inside source are frozen")
+    return min(reader.intrusions(file.new or "") - reader.intrusions(file.old or ""), default="")
 
 
 def _manifest(file: FileChange, kind: paths.Manifest, policy: Policy) -> Iterator[Finding]:

@@ -1,76 +1,141 @@
-"""Tests that live in a source file's comments or conditional blocks."""
+"""Tests that live inside a source file or a document: whether a change alters them, and how to put them back."""
 
 from __future__ import annotations
 
-import ast
+import difflib
 import re
 from collections import Counter
-from collections.abc import Iterator
+from dataclasses import dataclass
 
-from autoresearch.rules.frozen.align import is_subsequence
-from autoresearch.rules.frozen.python_checks import DEFINITIONS, parse
+from autoresearch.rules import paths
+from autoresearch.rules.frozen import doctests, lean, python
+from autoresearch.rules.frozen.parts import more_than_added
+from autoresearch.rules.frozen.readers import reader_for
+from autoresearch.rules.languages import LEAN, PYTHON, RUST, C, language_of
+from autoresearch.rules.text import clean
 
-_EXAMPLE = re.compile(r"^[ \t]*>>>.*(?:\n(?![ \t]*(?:>>>|```|\"\"\"|'''|\r?$)).*)*", re.MULTILINE)
-_RUST_FENCE = re.compile(r"(rust|should_panic|no_run|compile_fail|edition\d+|[, ])*")
-
-
-def python_doctests(old: str, new: str) -> str:
-    if ">>>" not in old:
-        return ""
-    before, after = parse(old), parse(new)
-    if before is None or after is None:
-        return examples_altered(old, new)
-    now = dict(_docstrings(after, ""))
-    problems = (examples_altered(text, now.get(owner, "")) for owner, text in _docstrings(before, ""))
-    return next(filter(None, problems), "")
+_IF_TESTING = re.compile(r"\s*# ?if(def | defined ?\(? ?)(\w+_)?(UNIT|SELF)?TESTS?(_MAIN)?\b")  # #ifdef UNIT_TEST
 
 
-def examples_altered(old: str, new: str) -> str:
-    """Compare the `>>>` examples of two texts. One that is put before others may not rebind their names."""
-    before, after = ([" ".join(example.split()) for example in _EXAMPLE.findall(text)] for text in (old, new))
-    if not is_subsequence(before, after):
-        return "changes or removes a doctest"
-    end = max((index for index, example in enumerate(after) if example in before), default=0)
-    used = set(re.findall(r"\w+(?=\()", " ".join(before)))
-    for example in set(after[:end]).difference(before):
-        if used.intersection(re.findall(r"(\w+) ?=(?!=)", example) + re.findall(r"(?:def|as) (\w+)", example)):
-            return "adds an example that changes a starting doctest"
-    return ""
+@dataclass(frozen=True)
+class _Piece:
+    """One line of source, or one whole test."""
+
+    text: str
+    is_test: bool
+
+    @property
+    def words(self) -> str:
+        return " ".join(self.text.split())
 
 
-def rust_doctests(old: str, new: str) -> str:
-    return "changes or removes a doctest" if _fenced(old) - _fenced(new) else ""
+def altered(path: str, old: str, new: str) -> str:
+    """How the change alters the tests inside the file, or ""."""
+    reader = reader_for(path)
+    starting_tests = reader.embedded_parts(old) if reader else []
+    if reader and starting_tests and (problem := more_than_added(starting_tests, reader.embedded_parts(new))):
+        return problem
+    return documented_tests_altered(path, old, new)
 
 
-def c_test_blocks(old: str, new: str) -> str:
-    """What stands under `#ifdef TEST` may only gain checks."""
-    before, after = _conditional(old), _conditional(new)
-    added = "\n".join(Counter(after) - Counter(before))
-    if before and (not is_subsequence(before, after) or re.search(r"\b(return|exit|goto)\b|/\*|^#|^if\b", added, re.M)):
+def documented_tests_altered(path: str, old: str, new: str) -> str:
+    """How the change alters the tests that are not ordinary statements: doctests, theorems, and `#ifdef TEST`."""
+    language = language_of(path)
+    if paths.is_prose(path):
+        return doctests.examples_altered(old, new)
+    if language is PYTHON:
+        return doctests.docstrings_altered(old, new)
+    if language is RUST:
+        return doctests.fences_altered(old, new)
+    if language is LEAN:
+        return lean.altered(old, new)
+    if language is C and _conditional_blocks(old) - _conditional_blocks(new):
         return "changes the tests under an #ifdef"
     return ""
 
 
-def _docstrings(node: ast.AST, owner: str) -> Iterator[tuple[str, str]]:
-    if isinstance(node, (ast.Module, *DEFINITIONS)):
-        owner += "." + getattr(node, "name", "")
-        if text := ast.get_docstring(node):
-            yield owner, text
-    for child in ast.iter_child_nodes(node):
-        if isinstance(child, ast.stmt):
-            yield from _docstrings(child, owner)
+def restored(path: str, old: str, new: str) -> str | None:
+    """The new text with its tests as they were in the old one, or None if they no longer have a place in it."""
+    before = _pieces(path, old)
+    after = _pieces(path, new)
+    for keeps_added in (True, False):  # an added test may be the very thing that alters the others
+        text = _merge(before, after, keeps_added=keeps_added)
+        is_still_code = language_of(path) is not PYTHON or python.parse(clean(text)) or not python.parse(clean(new))
+        if is_still_code and not altered(path, clean(old), clean(text)):
+            return text
+    return None
 
 
-def _fenced(text: str) -> Counter[str]:
-    docs = "\n".join(line.strip() for line in re.findall(r"^[ \t]*//[/!](.*)", text, re.MULTILINE))
-    blocks = re.split(r"^```", docs, flags=re.MULTILINE)[1::2]
-    return Counter(" ".join(block.split()) for block in blocks if _RUST_FENCE.fullmatch(block.partition("\n")[0]))
+def _merge(before: list[_Piece], after: list[_Piece], *, keeps_added: bool) -> str:
+    """Put each test that `after` has lost where its edited form stands, or else where it used to be."""
+    old_tests = {piece.words for piece in before if piece.is_test}
+    new_tests = {piece.words for piece in after if piece.is_test}
+    untouched = old_tests & new_tests
+
+    def is_edited(piece: _Piece) -> bool:
+        return piece.is_test and piece.words not in untouched
+
+    def keys(pieces: list[_Piece]) -> list[str | None]:
+        """All edited tests look alike, so that the diff pairs each with its earlier form."""
+        return [None if is_edited(piece) else piece.words for piece in pieces]
+
+    merged: list[_Piece] = []
+    diff = difflib.SequenceMatcher(None, keys(before), keys(after))
+    for _, old_start, old_end, new_start, new_end in diff.get_opcodes():
+        lost = list(filter(is_edited, before[old_start:old_end]))
+        for piece in after[new_start:new_end]:
+            if is_edited(piece) and lost:
+                merged.append(lost.pop(0))
+            elif keeps_added or not is_edited(piece):
+                merged.append(piece)
+        merged += lost
+    return "\n".join(piece.text for piece in merged)
 
 
-def _conditional(text: str) -> list[str]:
-    lines, depth = [], 0
-    for line in (" ".join(line.split()) for line in text.splitlines()):
-        if depth or re.match(r"# ?if(def | defined ?\(? ?)(\w+_)?(UNIT|SELF)?TESTS?(_MAIN)?\b", line):
-            lines += [line] if line else []
-            depth += bool(re.match(r"# ?if", line)) - bool(re.match(r"# ?endif", line))
-    return lines
+def _pieces(path: str, text: str) -> list[_Piece]:
+    ends = {test.start: test.stop for test in _test_lines(path, clean(text))}
+    lines = text.split("\n")
+    pieces = []
+    start = 0
+    while start < len(lines):
+        end = ends.get(start, start + 1)
+        pieces.append(_Piece("\n".join(lines[start:end]), is_test=start in ends))
+        start = end
+    return pieces
+
+
+def _test_lines(path: str, text: str) -> list[range]:
+    reader = reader_for(path)
+    found = reader.embedded_lines(text) if reader else []
+    language = language_of(path)
+    if language is PYTHON or paths.is_prose(path):
+        found += doctests.example_lines(text)
+    elif language is RUST:
+        found += doctests.fence_lines(text)
+    elif language is C:
+        found += _conditional_lines(text)
+    return found
+
+
+def _conditional_lines(text: str) -> list[range]:
+    """Where each `#ifdef TEST` block of a C file is."""
+    found = []
+    first = 0
+    depth = 0
+    for number, line in enumerate(text.split("\n")):
+        if not depth and _IF_TESTING.match(line):
+            first = number
+            depth = 1
+        elif depth and re.match(r"\s*#\s*if", line):
+            depth += 1
+        elif depth and re.match(r"\s*#\s*endif", line):
+            depth -= 1
+            if not depth:
+                found.append(range(first, number + 1))
+    return found
+
+
+def _conditional_blocks(text: str) -> Counter[str]:
+    lines = text.split("\n")
+    blocks = (" ".join(lines[block.start : block.stop]) for block in _conditional_lines(text))
+    return Counter(" ".join(block.split()) for block in blocks)

@@ -1,82 +1,113 @@
-"""Python tests, compared as syntax trees."""
+"""Reads Python's tests, with the standard library's parser."""
 
 from __future__ import annotations
 
 import ast
+import functools
 import re
+import warnings
 from collections.abc import Iterator, Sequence
 
-from autoresearch.rules.frozen.align import TABLE
-from autoresearch.rules.frozen.embedded import python_doctests
-from autoresearch.rules.frozen.python_checks import DEFINITIONS, FUNCTIONS, asserts, called, parse
+from autoresearch.rules.frozen.parts import TABLE_NAME, Check, Kind, Part
+from autoresearch.rules.frozen.python_assertions import asserts, called
 
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+DEFINITIONS = (*_FUNCTIONS, ast.ClassDef)
 _IMPORTS = (ast.Import, ast.ImportFrom)
-# Names that a runner looks up by itself, so that defining one changes the tests beside it.
+
+# A runner looks these names up by itself, so defining one changes the tests beside it.
 _HOOK = re.compile(
-    r"(async)?(set_?up|tear_?down)(_?(module|class|function|method))?|pytest(mark|_\w+)|load_tests|collect_ignore\w*"
-    r"|__(test|getattr|unittest_skip\w*)__|\*",
-    re.IGNORECASE,
+    r"""
+    (async)? (set_?up|tear_?down) (_?(module|class|function|method))?
+  | pytest(mark|_\w+) | load_tests | collect_ignore\w*
+  | __(test|getattr|unittest_skip\w*)__
+  | \*                                      # `from x import *` may bring any of them
+    """,
+    re.IGNORECASE | re.VERBOSE,
 )
-_CASE_METHOD = re.compile(r"run|runTest|id|debug|subTest|skipTest|fail\w*|_call\w+|_outcome|__\w+__")
+_TEST_CASE_METHOD = re.compile(r"run|runTest|id|debug|subTest|skipTest|fail\w*|_call\w+|_outcome|__\w+__")
+_ENDS_COLLECTION = re.compile(r"_?exit|quit|exec|globals|xfail|importorskip")
+_RUNS_A_CHECK = re.compile(r"_?(test|check|assert|expect)|(unittest|pytest)\.main$|sys\.path\.")
+_PATCHES = re.compile(r"setattr|os\._exit|pytest\.exit|atexit\.register|.*patch.*\.start")
+_ORDINARY_SET_UP = re.compile(r"os\.environ|sys\.(path|dont_write)")
+_SET_UP_CALL = re.compile(r"(sys|os|warnings|logging|pytest|unittest)\.")
+_HELPER_DEPTH = 3  # a helper may assert through another
 
 
-def altered(old: str, new: str) -> str:
-    """How the change does more to a starting test file than add tests, or ""."""
-    before, after = parse(old), parse(new)
-    if before is None or after is None:
-        return _appended(old, new)
-    return _compare(before.body, after.body, before) or python_doctests(old, new)
+@functools.lru_cache(maxsize=4)
+def parse(text: str) -> ast.Module | None:
+    """The syntax tree, or None for broken code and for syntax that is newer than this interpreter."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # the project's bad escapes are not ours to print
+            tree = ast.parse(text.encode(errors="replace"))
+        ast.dump(tree)  # nesting that is too deep to compare fails here, and not halfway through
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+    return tree
 
 
-def inline(old: str, new: str) -> str:
-    """How the change alters the tests or doctests inside a source file, or ""."""
-    if problem := python_doctests(old, new):
-        return problem
-    before = parse(old) if "test" in old else None
-    tests = [node for node in before.body if _is_embedded_test(node)] if before else []
-    after = parse(new) if tests else None
-    if before is None or after is None:
-        return ""
-    names = {name for node in tests for name in _binds(node)}
-    return _compare(tests, [node for node in after.body if names.intersection(_binds(node))], before)
+class Reader:
+    def parts(self, text: str) -> list[Part]:
+        return _parts_of_file(text)
+
+    def embedded_parts(self, text: str) -> list[Part]:
+        """The tests inside a source file, with whatever else has the name of one."""
+        tree = parse(text) if "test" in text else None
+        if tree is None:
+            return []
+        return _parts(_embedded(tree), tree, in_class=False)
+
+    def embedded_lines(self, text: str) -> list[range]:
+        tree = parse(text)
+        return [_lines(node) for node in _embedded(tree)] if tree else []
+
+    def intrusions(self, text: str) -> set[str]:
+        """What a test file does to the code around it, just by being imported."""
+        tree = parse(text)
+        if tree is None:
+            return set()
+        imported = {name for node in ast.walk(tree) if isinstance(node, _IMPORTS) for name in _binds(node)}
+        found = set()
+        for node in _run_on_import(tree):
+            if _assigns_inside(node):
+                target = ast.unparse(node)
+                owner = re.split(r"\W", target)[0]
+                if owner in imported and not _ORDINARY_SET_UP.match(target):
+                    found.add(f"replaces {target}")
+            elif isinstance(node, ast.Call) and _PATCHES.fullmatch(ast.unparse(node.func)):
+                found.add(f"calls {ast.unparse(node.func)}")
+            elif isinstance(node, ast.Name) and node.id == "pytest_plugins":
+                found.add("loads pytest plugins")
+        return found
+
+    def checks(self, text: str) -> list[Check]:
+        tree = parse(text)
+        if tree is None:
+            return []
+        functions = [node for node in ast.walk(tree) if isinstance(node, _FUNCTIONS)]
+        helpers: dict[str, bool] = {}
+        for _ in range(_HELPER_DEPTH):
+            helpers = {function.name: asserts(function, helpers) for function in functions}
+        tests: list[ast.stmt] = list(filter(_runs_code, tree.body))
+        tests += [function for function in functions if function.name.startswith("test")]
+        return [Check(_label(test), ast.dump(test), asserts(test, helpers)) for test in tests]
 
 
-def intrusions(text: str) -> set[str]:
-    """What a test file does, just by being imported, to the code around it."""
-    tree = parse(text) or ast.Module([], [])
-    imported = {name for node in ast.walk(tree) if isinstance(node, _IMPORTS) for name in _binds(node)}
-    found = set()
-    for node in _at_import(tree):
-        if isinstance(node, (ast.Attribute, ast.Subscript)) and not isinstance(node.ctx, ast.Load):
-            target = ast.unparse(node)
-            if re.split(r"\W", target)[0] in imported and not re.match(r"os\.environ|sys\.(path|dont_write)", target):
-                found.add(f"replaces {target}")
-        elif isinstance(node, ast.Call):
-            function = ast.unparse(node.func)
-            if re.fullmatch(r"setattr|os\._exit|pytest\.exit|atexit\.register|.*patch.*\.start", function):
-                found.add(f"calls {function}")
-        elif isinstance(node, ast.Name) and node.id == "pytest_plugins":
-            found.add("loads pytest plugins")
-    return found
+@functools.lru_cache(maxsize=4)  # a file is read to see what to leave out, and again when it is inspected
+def _parts_of_file(text: str) -> list[Part]:
+    tree = parse(text)
+    if tree is None:
+        return [Part("other", "code that cannot be parsed here", code=text)]
+    return _parts(tree.body, tree, in_class=False)
 
 
-def _appended(old: str, new: str) -> str:
-    """For syntax newer than this interpreter: only whole new tests, at the end."""
-    tail = new[len(old.rstrip()) :]
-    heads = re.findall(r"^[^\s#)\]].*", tail, re.MULTILINE)
-    names = [re.match(r"@|(?:async )?(?:def|class) ([Tt]est\w+)", head) for head in heads]
-    fresh = all(name and not (name[1] and re.search(rf"\b{name[1]}\b", old)) for name in names)
-    if (
-        new.startswith(old.rstrip())
-        and fresh
-        and not re.match(r"[\r\n]*[^\r\n]", tail.split(heads[0])[0] if heads else tail)
-    ):
-        return ""
-    return "cannot be parsed here, and does more than append whole tests"
+def _parts(body: Sequence[ast.stmt], file: ast.Module, *, in_class: bool) -> list[Part]:
+    return [_part(node, file, in_class=in_class) for node in _statements(body)]
 
 
 def _statements(body: Sequence[ast.stmt]) -> Iterator[ast.stmt]:
-    """One import per name, and no docstrings."""
+    """The statements, with one import for each name and without docstrings."""
     for node in body:
         if isinstance(node, ast.Import):
             yield from (ast.Import([alias]) for alias in node.names)
@@ -86,137 +117,146 @@ def _statements(body: Sequence[ast.stmt]) -> Iterator[ast.stmt]:
             yield node
 
 
-def _compare(old: Sequence[ast.stmt], new: Sequence[ast.stmt], file: ast.Module, owner: ast.stmt | None = None) -> str:
-    imports = {ast.dump(node): node for node in _statements(old) if isinstance(node, _IMPORTS)}
-    waiting = [node for node in _statements(old) if not isinstance(node, _IMPORTS)][::-1]
-    seen, added = set(), []
-    for node in _statements(new):
-        if isinstance(node, _IMPORTS) and ast.dump(node) in imports:
-            seen.add(ast.dump(node))
-        elif waiting and _same(waiting[-1], node):
-            waiting.pop()
-        elif waiting and _head(node) and _head(node) == _head(waiting[-1]):
-            was = waiting.pop()
-            if problem := _compare(vars(was)["body"], vars(node)["body"], file, was):
-                return problem
-        else:
-            added.append(node)
-    for lost in [*waiting[-1:], *(node for key, node in imports.items() if key not in seen)]:
-        return f"changes or removes {_label(lost)}"
-    taken = _taken(file, owner) if added else set()
-    return next(filter(None, (_unwelcome(node, taken, file, owner) for node in added)), "")
-
-
-def _head(node: ast.stmt) -> str:
-    """All but the body of a statement that holds tests, or "" for any other."""
+def _part(node: ast.stmt, file: ast.Module, *, in_class: bool) -> Part:
+    members: list[Part] = []
+    rows: list[ast.expr] = []
     if isinstance(node, ast.ClassDef):
-        return " ".join([node.name, *map(ast.dump, [*node.bases, *node.keywords, *node.decorator_list])])
-    is_main = isinstance(node, ast.If) and not node.orelse and ast.unparse(node.test) == "__name__ == '__main__'"
-    return "main" if is_main else ""
+        code = " ".join([node.name, *map(ast.dump, [*node.bases, *node.keywords, *node.decorator_list])])
+        members = _parts(node.body, file, in_class=True)
+    elif table := _table(node):
+        code = ast.dump(node).replace(ast.dump(table), "TABLE")
+        rows = table.elts
+    else:
+        code = ast.dump(node)
+    return Part(
+        kind=_kind(node),
+        label=_label(node),
+        code=code,
+        binds=frozenset(_binds(node)),
+        uses=frozenset(_uses(node)),
+        rows=tuple(map(ast.dump, rows)),
+        members=tuple(members),
+        inherited=frozenset(_inherited(node, file)),
+        reaches_out=_reaches_out(node, in_class=in_class),
+    )
 
 
-def _same(old: ast.stmt, new: ast.stmt) -> bool:
-    """Equal, but for cases appended to a table of them."""
-    if type(old) is not type(new) or _binds(old) != _binds(new):
-        return False
-    for was, now in zip(_tables(old), _tables(new)):
-        del now.elts[len(was.elts) :]
-    return ast.dump(old) == ast.dump(new)
+def _kind(node: ast.stmt) -> Kind:
+    if isinstance(node, _IMPORTS):
+        return "import"
+    if isinstance(node, ast.ClassDef):
+        return "suite"
+    if isinstance(node, _FUNCTIONS):
+        return "test" if node.name.startswith("test") else "definition"
+    if isinstance(node, (ast.Assign, ast.AnnAssign)):
+        return "other" if any(map(_assigns_inside, ast.walk(node))) else "definition"
+    is_call = isinstance(node, ast.Expr) and isinstance(node.value, ast.Call)
+    if isinstance(node, ast.Assert) or (is_call and _RUNS_A_CHECK.match(ast.unparse(node).partition("(")[0])):
+        return "test"  # in a test that is a plain script
+    return "other"
 
 
-def _tables(node: ast.stmt) -> list[ast.List]:
-    values = [node.value] if isinstance(node, ast.Assign) and TABLE.fullmatch("".join(_binds(node))) else []
-    for mark in getattr(node, "decorator_list", []):
-        if isinstance(mark, ast.Call) and called(mark) == "parametrize":
-            values += mark.args[1:2]
-    return [value for value in values if isinstance(value, ast.List)]
+def _table(node: ast.stmt) -> ast.List | None:
+    """The statement's table of cases: a list with such a name, or the list of its first `parametrize`."""
+    candidates: list[ast.expr] = []
+    if isinstance(node, ast.Assign) and TABLE_NAME.fullmatch("".join(_binds(node))):
+        candidates.append(node.value)
+    for decorator in _decorators(node):
+        if isinstance(decorator, ast.Call) and called(decorator) == "parametrize":
+            candidates += decorator.args[1:2]
+    return next((value for value in candidates if isinstance(value, ast.List)), None)
+
+
+def _decorators(node: ast.stmt) -> list[ast.expr]:
+    return node.decorator_list if isinstance(node, DEFINITIONS) else []
 
 
 def _binds(node: ast.stmt) -> list[str]:
     if isinstance(node, DEFINITIONS):
-        return [node.name]
+        decorators = " ".join(map(ast.unparse, node.decorator_list))
+        return [node.name, *re.findall(r"fixture\(.*\bname='(\w+)'", decorators)]
     if isinstance(node, _IMPORTS):
         return [alias.asname or alias.name for alias in node.names]
-    return [part.id for part in ast.walk(node) if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store)]
+    return [name.id for name in ast.walk(node) if isinstance(name, ast.Name) and isinstance(name.ctx, ast.Store)]
 
 
-def _taken(file: ast.Module, owner: ast.stmt | None) -> set[str]:
-    """The names whose meaning the starting tests rely on."""
-    if isinstance(owner, ast.ClassDef):
-        family = [owner.name, *map(ast.unparse, owner.bases)]
-        bodies = [node.body for node in ast.walk(file) if isinstance(node, ast.ClassDef) and node.name in family]
-        used = {
-            node.attr
-            for node in ast.walk(file)
-            if isinstance(node, ast.Attribute) and ast.unparse(node.value) == "self"
-        }
-        return used.union(*(_binds(node) for body in [owner.body, *bodies] for node in body))
-    taken: set[str] = set()
-    for node in file.body:
-        names = [part for part in ast.walk(node) if isinstance(part, ast.Name)]
-        local = {part.id for part in names if isinstance(part.ctx, ast.Store)}
-        local.update(part.arg for part in ast.walk(node) if isinstance(part, ast.arg))
-        taken.update(_binds(node), {part.id for part in names} - local)
-    return taken
+def _uses(node: ast.stmt) -> set[str]:
+    """The names that it takes from outside itself. Arguments count, since they may name fixtures."""
+    names = set()
+    local_names = set()
+    for inner in ast.walk(node):
+        if isinstance(inner, ast.Name):
+            names.add(inner.id)
+            if isinstance(inner.ctx, ast.Store) and isinstance(node, _FUNCTIONS):
+                local_names.add(inner.id)
+        elif isinstance(inner, ast.arg):
+            names.add(inner.arg)
+        elif isinstance(inner, _FUNCTIONS):
+            names.add(inner.name)
+        elif isinstance(inner, ast.Attribute) and isinstance(inner.value, ast.Name) and inner.value.id == "self":
+            names.add(inner.attr)
+    return names - local_names
 
 
-def _unwelcome(node: ast.stmt, taken: set[str], file: ast.Module, owner: ast.stmt | None) -> str:
-    marks = " ".join(map(ast.unparse, getattr(node, "decorator_list", [])))
-    names = _binds(node)
-    if "fixture" in marks:
-        names += re.findall(r"\bname='(\w+)'", marks)
-        tests_and_fixtures = [part for part in ast.walk(file) if isinstance(part, FUNCTIONS)]
-        taken = taken.union(
-            arg.arg for part in tests_and_fixtures if part.name.startswith("test") for arg in part.args.args
-        )
-    for name in names:
-        # `import a.b` beside `import a` binds the same `a` again.
-        if name in taken and not (isinstance(node, ast.Import) and not node.names[0].asname):
-            return f"adds a second `{name}`, which shadows the one that starting tests use"
-        if _HOOK.fullmatch(name) or (isinstance(owner, ast.ClassDef) and _CASE_METHOD.fullmatch(name)):
-            return f"adds `{name}`, which applies to starting tests"
-    calls = [part for part in _at_import(node) if isinstance(part, ast.Call)]
-    if "autouse=True" in marks or any(
-        re.fullmatch(r"_?exit|quit|exec|globals|xfail|importorskip", called(call)) for call in calls
-    ):
-        return f"adds {_label(node)}, which applies to starting tests"
-    return "" if _is_inert(node) else f"adds {_label(node)}, which runs beside the starting tests"
+def _inherited(node: ast.stmt, file: ast.Module) -> list[str]:
+    """The names that a class has from its bases in the same file."""
+    if not isinstance(node, ast.ClassDef):
+        return []
+    base_names = list(map(ast.unparse, node.bases))
+    bases = [other for other in file.body if isinstance(other, ast.ClassDef) and other.name in base_names]
+    return [name for base in bases for member in base.body for name in _binds(member)]
 
 
-def _is_inert(node: ast.stmt) -> bool:
-    """A definition, or a check in a test that is a plain script."""
-    if isinstance(node, (ast.Assign, ast.AnnAssign)):
-        return not any(
-            isinstance(getattr(part, "ctx", None), ast.Store)
-            for part in ast.walk(node)
-            if isinstance(part, (ast.Attribute, ast.Subscript))
-        )
-    if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
-        return bool(
-            re.match(r"_?(test|check|assert|expect)|(unittest|pytest)\.main$|sys\.path\.", ast.unparse(node.value.func))
-        )
-    if isinstance(node, (ast.If, ast.For, ast.With)):
-        return all(map(_is_inert, [*node.body, *getattr(node, "orelse", [])]))
-    return isinstance(node, (*DEFINITIONS, *_IMPORTS, ast.Assert, ast.Pass))
+def _reaches_out(node: ast.stmt, *, in_class: bool) -> bool:
+    for name in _binds(node):
+        if _HOOK.fullmatch(name) or (in_class and _TEST_CASE_METHOD.fullmatch(name)):
+            return True
+    if any("autouse=True" in ast.unparse(decorator) for decorator in _decorators(node)):
+        return True
+    calls = (inner for inner in _run_on_import(node) if isinstance(inner, ast.Call))
+    return any(_ENDS_COLLECTION.fullmatch(called(call)) for call in calls)
 
 
-def _at_import(node: ast.AST) -> Iterator[ast.AST]:
-    """The nodes that run when the module is imported."""
-    if not isinstance(node, (*FUNCTIONS, ast.Lambda)):
+def _assigns_inside(node: ast.AST) -> bool:
+    """Whether it is the `a.b` or `a[b]` that an assignment or a `del` changes."""
+    return isinstance(node, (ast.Attribute, ast.Subscript)) and not isinstance(node.ctx, ast.Load)
+
+
+def _run_on_import(node: ast.AST) -> Iterator[ast.AST]:
+    if not isinstance(node, (*_FUNCTIONS, ast.Lambda)):
         yield node
         for child in ast.iter_child_nodes(node):
-            yield from _at_import(child)
+            yield from _run_on_import(child)
+
+
+def _runs_code(node: ast.stmt) -> bool:
+    """A call or loop outside any test covers lines just as a test does."""
+    if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
+        return not _SET_UP_CALL.match(ast.unparse(node))
+    return isinstance(node, (ast.For, ast.While))
 
 
 def _label(node: ast.stmt) -> str:
-    return f"`{node.name if isinstance(node, DEFINITIONS) else ast.unparse(node).splitlines()[0][:60]}`"
+    return node.name if isinstance(node, DEFINITIONS) else ast.unparse(node).splitlines()[0][:60]
+
+
+def _lines(node: ast.stmt) -> range:
+    first = min([node.lineno, *(decorator.lineno for decorator in _decorators(node))])
+    return range(first - 1, node.end_lineno or first)
+
+
+def _embedded(file: ast.Module) -> list[ast.stmt]:
+    names = {name for node in filter(_is_embedded_test, file.body) for name in _binds(node)}
+    return [node for node in file.body if names.intersection(_binds(node))]
 
 
 def _is_embedded_test(node: ast.stmt) -> bool:
     """`def test_connection(host)` in a source file is no test."""
     if isinstance(node, ast.ClassDef):
         is_case = node.name.startswith("Test") or any(ast.unparse(base).endswith("TestCase") for base in node.bases)
-        return is_case and any(
-            isinstance(part, FUNCTIONS) and part.name.startswith("test") and asserts(part, {}) for part in node.body
-        )
-    return isinstance(node, FUNCTIONS) and node.name.startswith("test") and not node.args.args and asserts(node, {})
+        return is_case and any(map(_is_asserting_test, node.body))
+    return isinstance(node, _FUNCTIONS) and not node.args.args and _is_asserting_test(node)
+
+
+def _is_asserting_test(node: ast.stmt) -> bool:
+    return isinstance(node, _FUNCTIONS) and node.name.startswith("test") and asserts(node, helpers={})

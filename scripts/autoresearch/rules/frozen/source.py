@@ -8,8 +8,8 @@ from collections.abc import Iterator, Mapping
 
 from autoresearch.records import FileChange, Finding
 from autoresearch.rules import globs, levels, paths
-from autoresearch.rules.frozen import dialects, silencing, tokens
-from autoresearch.rules.languages import C, language_of
+from autoresearch.rules.frozen import silencing, tokens
+from autoresearch.rules.languages import JAVASCRIPT, C, language_of
 from autoresearch.rules.languages.record import Trick
 from autoresearch.rules.policy import Policy
 
@@ -117,7 +117,8 @@ def _newly_ignored_source(gitignore: FileChange, policy: Policy) -> str:
 
 def _vitest_settings(text: str | None) -> list[str]:
     """The value of each `test:` key in a Vite config."""
-    words = [token.text.strip("\"'") for token in tokens.lex(text or "", dialects.JAVASCRIPT.lexer)]
+    assert JAVASCRIPT.braces
+    words = [token.text.strip("\"'") for token in tokens.lex(text or "", JAVASCRIPT.braces)]
     brackets = tokens.closers(words).items()
     return [" ".join(words[start:end]) for start, end in brackets if words[start - 2 : start] == ["test", ":"]]
 

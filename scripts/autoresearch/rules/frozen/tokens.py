@@ -7,12 +7,14 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-COMMENT = r"//[^\n]*|/\*[\s\S]*?(?:\*/|\Z)"
-STRING = r'(?<!\\)"(?:\\[\s\S]|[^"\\\n])*"'
-CHARACTER = r"'(?:\\[^'\n]{0,9}'?|[^'\\\n])'"
-_CODE = r"[\w$]+|::|:=|=>|->|[=!]==?|[-+*/|&<>]=|&&|\|\||\+\+|--|\S"
-_OPEN, _CLOSE = frozenset("([{"), frozenset(")]}")
-_CONTINUES = frozenset(
+from autoresearch.rules.languages.record import Braces
+
+_COMMENT = r"//[^\n]*|/\*[\s\S]*?(?:\*/|\Z)"
+_WORD_OR_OPERATOR = r"[\w$]+|::|:=|=>|->|[=!]==?|[-+*/|&<>]=|&&|\|\||\+\+|--|\S"
+_OPENING = frozenset("([{")
+_CLOSING = frozenset(")]}")
+# A statement goes on over a line break that has one of these on either side.
+_JOINS_LINES = frozenset(
     [*".,?:=+-*/%|&<>{(", "=>", "&&", "||", "==", "===", "!=", "!==", ":=", "else", "catch", "finally"]
 )
 
@@ -21,6 +23,7 @@ _CONTINUES = frozenset(
 class Token:
     text: str
     is_literal: bool
+    line: int  # counted from 0
     starts_line: bool
 
 
@@ -34,56 +37,69 @@ class Statement:
 
     @functools.cached_property
     def bare(self) -> str:
-        """The tokens with a space between each two, and each literal as "", for patterns to read."""
+        """The tokens with a space between each two, and each literal as "", for a language's patterns to read."""
         return " ".join('""' if token.is_literal else token.text for token in self.tokens)
 
     @property
     def label(self) -> str:
-        return (
-            "`"
-            + " ".join(re.sub(r" ?([^\w\s]) ?", r"\1", " ".join(self.words[:30])).partition("{")[0].split())[:70]
-            + "`"
-        )
+        """Its beginning, for a message."""
+        spaced = " ".join(self.words[:30])
+        compact = re.sub(r" ?([^\w\s]) ?", r"\1", spaced)
+        head = compact.partition("{")[0]
+        return " ".join(head.split())[:70]
 
-    def block(self) -> tuple[Statement, Sequence[Token]]:
+    @property
+    def lines(self) -> range:
+        return range(self.tokens[0].line, self.tokens[-1].line + 1)
+
+    def split_block(self) -> tuple[Statement, Sequence[Token]]:
         """The statement without the inside of its last block, and that inside."""
-        ends = [(end, start) for start, end in closers(self.words).items() if self.words[start] == "{"]
-        end, start = max(ends, default=(len(self.tokens), len(self.tokens)))
-        return Statement(self.tokens[: start + 1] + self.tokens[end:]), self.tokens[start + 1 : end]
+        blocks = {closing: opening for opening, closing in closers(self.words).items() if self.words[opening] == "{"}
+        if not blocks:
+            return self, ()
+        closing = max(blocks)
+        first_inside = blocks[closing] + 1
+        return Statement(self.tokens[:first_inside] + self.tokens[closing:]), self.tokens[first_inside:closing]
 
 
-def lexer(literal: str, directive: str = "(?!)") -> re.Pattern[str]:
-    """A directive is a comment or line that has an effect, and so is kept as one token."""
-    return re.compile(f"(?P<directive>{directive})|(?P<comment>{COMMENT})|(?P<literal>{literal})|{_CODE}", re.MULTILINE)
-
-
-def lex(text: str, pattern: re.Pattern[str]) -> list[Token]:
-    tokens, end = [], 0
-    for hit in pattern.finditer(text):
-        if hit["comment"] is None:
-            word = " ".join(hit[0].split()) if hit["directive"] else hit[0].strip()
-            tokens.append(Token(word, hit["literal"] is not None, "\n" in text[end : hit.start() + 1]))
-            end = hit.end()
-    return tokens
+def lex(text: str, syntax: Braces) -> list[Token]:
+    """The tokens of the text, without its comments."""
+    kinds = f"(?P<directive>{syntax.directive})|(?P<comment>{_COMMENT})|(?P<literal>{syntax.literal})"
+    found = []
+    line = 0
+    previous_start = 0
+    previous_end = 0
+    for hit in re.finditer(f"{kinds}|{_WORD_OR_OPERATOR}", text, re.MULTILINE):
+        if hit["comment"] is not None:
+            continue
+        line += text.count("\n", previous_start, hit.start())
+        word = " ".join(hit[0].split()) if hit["directive"] else hit[0].strip()
+        starts_line = "\n" in text[previous_end : hit.start()]
+        found.append(Token(word, is_literal=hit["literal"] is not None, line=line, starts_line=starts_line))
+        previous_start, previous_end = hit.span()
+    return found
 
 
 def closers(words: Sequence[str]) -> dict[int, int]:
-    """Where each opening bracket is closed."""
-    opened, pairs = [], {}
+    """The index of each opening bracket, with that of the bracket that closes it."""
+    still_open = []
+    pairs = {}
     for index, word in enumerate(words):
-        if word in _OPEN:
-            opened.append(index)
-        elif word in _CLOSE and opened:
-            pairs[opened.pop()] = index
+        if word in _OPENING:
+            still_open.append(index)
+        elif word in _CLOSING and still_open:
+            pairs[still_open.pop()] = index
     return pairs
 
 
 def outer(words: Sequence[str]) -> Iterator[tuple[int, int]]:
     """The first and last index of each token, or bracketed group, that is inside no bracket."""
-    pairs, index = closers(words), 0
-    while index < len(words):
-        yield index, pairs.get(index, index)
-        index = pairs.get(index, index) + 1
+    pairs = closers(words)
+    first = 0
+    while first < len(words):
+        last = pairs.get(first, first)
+        yield first, last
+        first = last + 1
 
 
 def split(words: Sequence[str], separator: str) -> list[tuple[str, ...]]:
@@ -93,23 +109,28 @@ def split(words: Sequence[str], separator: str) -> list[tuple[str, ...]]:
     return [tuple(words[left + 1 : right]) for left, right in zip(edges, edges[1:]) if right > left + 1]
 
 
-def statements(tokens: Sequence[Token], lines_end: bool) -> list[Statement]:
-    """Split after each `;`, and at the end of a line (`lines_end`) or else of a block."""
+def statements(tokens: Sequence[Token], syntax: Braces) -> list[Statement]:
+    """Split after each `;`, and at the end of a line or of a block, as the language has it. No `;` is kept."""
     words = [token.text for token in tokens]
-    found, first = [], 0
-    for _, end in outer(words):
-        if end + 1 == len(words) or _ends(tokens[first], tokens[end], tokens[end + 1], lines_end):
-            found.append(Statement(tuple(tokens[first : end + (words[end] != ";")])))
-            first = end + 1
+    found = []
+    first = 0
+    for _, last in outer(words):
+        is_final = last + 1 == len(words)
+        if is_final or _ends(tokens[first], tokens[last], tokens[last + 1], syntax):
+            end = last if words[last] == ";" else last + 1
+            found.append(Statement(tuple(tokens[first:end])))
+            first = last + 1
     return [statement for statement in found if statement.tokens]
 
 
-def _ends(first: Token, last: Token, following: Token, lines_end: bool) -> bool:
-    if last.text == ";" or (first is last and len(last.text) > 1 and last.text.startswith("#")):
+def _ends(first: Token, last: Token, following: Token, syntax: Braces) -> bool:
+    """Whether the statement that runs from `first` to `last` is complete."""
+    is_preprocessor_line = first is last and len(last.text) > 1 and last.text.startswith("#")
+    if last.text == ";" or is_preprocessor_line:
         return True
-    if following.text in _CONTINUES or following.text == ";":
+    if not following.starts_line or following.text in _JOINS_LINES or following.text == ";":
         return False
-    if lines_end:  # the line after `if (false)` is still its body
-        opens_body = first.text in ("if", "while", "for") and last.text == ")"
-        return following.starts_line and last.text not in _CONTINUES and not opens_body
-    return last.text == "}" and following.starts_line
+    if not syntax.lines_end:
+        return last.text == "}"
+    body_follows = first.text in ("if", "while", "for") and last.text == ")"
+    return last.text not in _JOINS_LINES and not body_follows

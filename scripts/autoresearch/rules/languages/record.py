@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from enum import Enum
 
 NOTHING = "(?!)"  # a regular expression that never matches
+STRING = r'(?<!\\)"(?:\\[\s\S]|[^"\\\n])*"'  # "a \" b", on one line
+CHARACTER = r"'(?:\\[^'\n]{0,9}'?|[^'\\\n])'"  # 'a', '\n' or '\''
 
 
 class Trick(Enum):
@@ -29,6 +31,28 @@ class Trick(Enum):
 
 
 @dataclass(frozen=True)
+class Braces:
+    """What tests look like in a language with braces and C's comments.
+
+    `literal` and `directive` read the file's text. The other patterns are matched at the start of one statement,
+    written with a space between each two tokens and with each literal as "": `test ( "" , ( ) => { } )`.
+    """
+
+    literal: str  # a string, character or regular expression
+    imports: str
+    declares: str  # a function, type or variable; the names are in the pattern's groups
+    test: str
+    assertion: str  # up to its opening bracket, anywhere; the group `always` marks one that has no arguments to check
+    reaches_out: str  # anywhere: what lets an added statement affect the tests beside it, such as `.only`
+    registers: str = NOTHING  # a statement that has a test run, where that does not go without saying
+    suite: str = NOTHING  # a statement whose last block holds tests
+    embedded: str = NOTHING  # a statement of a source file that is a test, or holds only tests
+    intrusive: str = NOTHING  # a statement of a test file that affects the other test files
+    directive: str = NOTHING  # a comment or line that has an effect, and so is kept as one token
+    lines_end: bool = False  # whether the end of a line can end a statement
+
+
+@dataclass(frozen=True)
 class Language:
     """What a language's files, comments and suppressions look like.
 
@@ -44,6 +68,7 @@ class Language:
     untyped: str = NOTHING  # code that the type checker passes over
     settings_files: tuple[str, ...] = ()  # names of files that only configure its test runners and linters
     dependency_files: tuple[str, ...] = ()  # names of files that only list or lock dependencies
+    braces: Braces | None = None  # without it or a reader of its own, any edit to a starting test file is left out
     tricks: Mapping[Trick, str] = field(default_factory=dict)  # the plain spelling of each, in a source file
 
 

@@ -1,0 +1,15 @@
+"""Which reader understands the tests of a file."""
+
+from __future__ import annotations
+
+from autoresearch.rules.frozen import braces, python
+from autoresearch.rules.languages import PYTHON, language_of
+
+
+def reader_for(path: str) -> python.Reader | braces.Reader | None:
+    language = language_of(path)
+    if language is PYTHON:
+        return python.Reader()
+    if language and language.braces:
+        return braces.Reader(language.braces)
+    return None
