@@ -20,6 +20,11 @@ def js(others=(), **package):
 
 JEST = {"jest": "1"}
 ESLINT = {"eslint": "1"}
+TYPESCRIPT = {"typescript": "5"}
+VITE = {"tsconfig.json": {"files": [], "references": [{"path": "./tsconfig.app.json"}]}}
+MEMBER = {"packages/a/package.json": {"scripts": {"test": "jest", "build": "tsc", "typecheck": "tsc --noEmit"}}}
+PNPM_WORKSPACE = {"pnpm-workspace.yaml": "packages:\n  - packages/*\n", **MEMBER}
+EACH_MEMBER = "pnpm --recursive --no-bail --workspace-concurrency=1 run"
 PLANS = [
     (js(["package-lock.json"], devDependencies=JEST), "setup_cmd", "npm ci --include=dev"),
     (js(["yarn.lock", ".yarnrc.yml"], devDependencies=JEST), "setup_cmd", "yarn install --immutable"),
@@ -27,7 +32,17 @@ PLANS = [
     (js(["yarn.lock"], scripts={"test": "jest"}), "test_cmd", "yarn test"),
     (js(["yarn.lock"], scripts={"test": "yarn unit", "unit": "NODE_OPTIONS=-x jest"}), "test_cmd", "npm test"),
     (js(scripts={"test": 'echo "Error: no test specified" && exit 1'}), "test_cmd", ""),
-    (js(workspaces=["packages/*"]), "test_cmd", "npm test --workspaces --if-present"),
+    ({**js(workspaces=["packages/*"]), **MEMBER}, "test_cmd", "npm run test --workspaces --if-present"),
+    ({**js(scripts={"test": "turbo run test"}), **PNPM_WORKSPACE}, "test_cmd", f"{EACH_MEMBER} test"),
+    ({**js(), **PNPM_WORKSPACE}, "build_cmd", f"{EACH_MEMBER} build"),
+    ({**js(), **PNPM_WORKSPACE}, "types_cmd", f"{EACH_MEMBER} typecheck"),
+    ({**js(devDependencies=TYPESCRIPT), **VITE}, "types_cmd", "npx --no -- tsc --build --force"),
+    (
+        {**js(devDependencies=TYPESCRIPT, scripts={"typecheck": "tsc --noEmit"}), **VITE},
+        "types_cmd",
+        "npx --no -- tsc --build --force",
+    ),
+    ({**js(scripts={"typecheck": "tsc -p tsconfig.app.json"}), **VITE}, "types_cmd", "npm run typecheck"),
     ({**js(), "a.test.mjs": "import test from 'node:test';"}, "test_cmd", "node --test"),
     (js(scripts={"lint": "xo"}), "lint_cmd", "npm run lint"),
     (js(scripts={"lint": "npm run tidy", "tidy": "prettier --write ."}), "lint_cmd", ""),

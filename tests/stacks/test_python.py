@@ -6,10 +6,19 @@ from support import clean_env, make_repo
 
 PLAIN, UNIT = "def test_a():\n    assert 1\n", unittest_file("pass")
 TOX = "[testenv]\ndeps = pytest\ncommands =\n    pytest -v --cov=app --doctest-modules {posargs:tests}\n"
+PLACEHOLDERS = """[testenv]
+commands_pre = pytest --version
+commands = {envpython} -W error -m pytest --basetemp={envtmpdir} --doctest-modules {env_site_packages_dir}/app \\
+    {tty:--color=yes} {posargs:{tox_root}{/}tests} -m {env:SPEED:fast}
+"""
+DJANGO_TOX = "[testenv]\nsetenv =\n  DJANGO_SETTINGS_MODULE = tests.settings\ncommands = django-admin test -v2\n"
 
 
-def plan(tmp_path, files, goal="tests"):
-    return plan_of(make_repo(tmp_path / "repo", {"app/__init__.py": "", **files}), clean_env(tmp_path), goal)
+def plan(tmp_path, files, goal="tests", managers=("uv", "poetry")):
+    env = clean_env(tmp_path)
+    for manager in managers:  # choosing commands only looks for them
+        (tmp_path / "bin" / manager).symlink_to("claude")
+    return plan_of(make_repo(tmp_path / "repo", {"app/__init__.py": "", **files}), env, goal)
 
 
 @pytest.mark.parametrize(
@@ -28,7 +37,13 @@ def plan(tmp_path, files, goal="tests"):
         ({"test_a.py": PLAIN, "Makefile": "test:\n\t@pytest -m 'not slow'\n"}, "python3 -m pytest -m 'not slow'"),
         ({"test_a.py": PLAIN, "Makefile": "test:\n\tpytest $(ARGS)\n"}, "python3 -m pytest"),
         ({"Makefile": "test:\n\tpython3 check.py\n"}, "make test"),
-        ({"app/tests.py": UNIT, "manage.py": "import django"}, "python3 manage.py test"),
+        ({"app/tests.py": UNIT, "manage.py": "import django"}, "python3 manage.py test --noinput"),
+        ({"site/tests.py": UNIT, "site/manage.py": "import django"}, "cd site && python3 manage.py test --noinput"),
+        (
+            {"test_a.py": UNIT, "tox.ini": DJANGO_TOX},
+            "DJANGO_SETTINGS_MODULE=tests.settings python3 -m django test -v2",
+        ),
+        ({"test_a.py": PLAIN, "tox.ini": PLACEHOLDERS}, "python3 -m pytest --doctest-modules app tests -m fast"),
         ({"test_a.py": PLAIN, "uv.lock": 'name = "pytest"'}, "uv run --no-sync python3 -m pytest"),
         ({"test_a.py": UNIT, "poetry.lock": ""}, "poetry run python3 -m unittest discover"),
     ],
@@ -39,7 +54,7 @@ def test_the_test_command(tmp_path, files, command):
 
 def test_checkers_are_the_projects_own_unless_they_are_the_goal(tmp_path):
     declared = plan(tmp_path / "a", {"pyproject.toml": "[tool.ruff.lint]\n[tool.mypy]\nfiles = ['app']\n"})
-    assert (declared.lint_cmd, declared.types_cmd) == ("python3 -m ruff check .", "python3 -m mypy")
+    assert (declared.lint_cmd, declared.types_cmd) == ("python3 -m ruff check --no-fix .", "python3 -m mypy")
     wanted = plan(tmp_path / "b", {}, "types")
     assert (wanted.lint_cmd, wanted.types_cmd) == ("", "python3 -m mypy app")
 
@@ -48,6 +63,30 @@ def test_setup_installs_what_the_tests_need(tmp_path):
     tables = "[project.optional-dependencies]\ntest = [\n  'a',\n]\ngpu = []\n[dependency-groups]\ntests = []\n"
     found = plan(tmp_path, {"uv.lock": "", "pyproject.toml": tables}, "coverage")
     assert found.setup_cmd == "uv sync --frozen --extra test --group tests && uv pip install --python .venv coverage"
+
+
+def test_setup_installs_the_group_of_each_tool_and_every_member(tmp_path):
+    pyproject = """[dependency-groups]
+docs = ["sphinx"]  # not ["ruff"]
+style = [
+  "black[d]",  # it's optional
+  "ruff>=0.5",
+]
+typing = [{include-group = "style"}, "mypy"]
+[tool.ruff]
+[tool.uv.workspace]
+members = ["packages/*"]
+"""
+    member = "[project.optional-dependencies]\nchecks = ['pytest-cov']\n"
+    lock = 'name = "ruff"\nname = "mypy"\nname = "pytest"'
+    files = {"uv.lock": lock, "pyproject.toml": pyproject, "packages/a/pyproject.toml": member, "test_a.py": PLAIN}
+    assert plan(tmp_path, files).setup_cmd == "uv sync --frozen --all-packages --extra checks --group style"
+
+
+def test_a_lockfile_without_its_manager_leaves_the_users_environment_to_serve(tmp_path):
+    found = plan(tmp_path, {"uv.lock": 'name = "pytest"', "test_a.py": PLAIN, ".venv/pyvenv.cfg": ""}, managers=())
+    assert (found.setup_cmd, found.test_cmd) == ("", "python3 -m pytest")
+    assert "uv is not on PATH" in found.notes[0] and "your .venv/" in found.notes[1]
 
 
 def test_a_mixed_repo_says_what_was_left_out(tmp_path):

@@ -155,7 +155,8 @@ class Bench:
             said = result.last_words(finished)
             raise Unreadable(f"the metric command exited with code {finished.code}: {said}".rstrip(": "))
         try:
-            return metric.read(finished, config.metric_name, config.metric_cmd, tree.path, shape, self.self_scored)
+            project = self.evaluator.project_in(tree)
+            return metric.read(finished, config.metric_name, config.metric_cmd, project, shape, self.self_scored)
         except metric.NoMetric:
             if shape is None and config.named_goal.timed and not config.metric_name:
                 return Reading(finished.seconds, shape=WALL_CLOCK)

@@ -14,7 +14,7 @@ def policy_for(clone: Clone, config: Config, commit: str) -> policy.Policy:
     paths = clone.git.paths(commit)
     commands = (config.metric_cmd, config.holdout_cmd, config.test_cmd, config.lint_cmd, config.types_cmd)
     committed_eval = {os.path.normpath(config.eval_script)} & set(paths)
-    scripts = executed_by(clone, commit, paths, *commands) | committed_eval
+    scripts = executed_by(clone, commit, paths, *map(config.from_root, commands)) | committed_eval
     return policy.Policy(
         frozenset(paths),
         scripts=tuple(sorted(scripts)),
@@ -41,7 +41,7 @@ def executed_by(clone: Clone, commit: str, paths: list[str], *commands: str) -> 
 def self_scored(clone: Clone, config: Config, commit: str) -> list[str]:
     """The editable files that print the metric themselves."""
     rules = policy_for(clone, config, commit)
-    printers = executed_by(clone, commit, sorted(rules.starting), config.metric_cmd)
+    printers = executed_by(clone, commit, sorted(rules.starting), config.from_root(config.metric_cmd))
     if not printers:
         return []
     return [path for path in policy.editable(rules) if path in printers and not manifest(path)]

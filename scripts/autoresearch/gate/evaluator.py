@@ -64,8 +64,13 @@ class Evaluator:
     def environment(self, tree: WorkTree) -> dict[str, str]:
         """The user's, aimed at this tree. Git stops at the tree's edge even if its `.git` has gone."""
         inherited = {name: value for name, value in without_git(os.environ).items() if name != "OLDPWD"}
-        env = stacks.environment(self.config.language, tree.path, self.folder.root, inherited)
+        checkout = self.folder.root / self.config.project_dir
+        env = stacks.environment(self.config.language, self.project_in(tree), checkout, inherited)
         return {**env, "PWD": str(tree.path), "GIT_CEILING_DIRECTORIES": str(tree.path.parent)}
+
+    def project_in(self, tree: WorkTree) -> Path:
+        """The folder in which every command runs: the tree's root, unless the study is of one package in it."""
+        return tree.path / self.config.project_dir
 
     def tree(self, name: str) -> WorkTree:
         """A tree that keeps its build caches, and what its setup made, through a reset."""
@@ -77,28 +82,33 @@ class Evaluator:
         """Returns the record of the tree's last setup."""
         stamp = tree.own / "setup.json"
         done = decode(_Setup, json.loads(stamp.read_text())) if stamp.exists() else _Setup()
-        tree.kept = [*stacks.caches(self.config.language), *self.config.keep_paths, *done.made]
+        caches = stacks.caches(self.config.language, self.config.project_dir)
+        tree.kept = [*caches, *self.config.keep_paths, *done.made]
         return done
 
     def prepare(self, tree: WorkTree, commit: str) -> None:
-        """Reset the tree. Its setup runs once, and again when a lockfile changes."""
+        """Reset the tree. Its setup runs once, and again when a lockfile or a source that it compiles changes."""
         stamp = tree.own / "setup.json"
         key = self._setup_key(commit)
         done = self._keep_caches(tree)
         tree.reset(commit)
         if not key or (stamp.exists() and done.key == key):
             return
-        write_atomic(stamp, json.dumps(encode(_Setup(made=done.made))))
+        write_atomic(stamp, json.dumps(encode(_Setup())))
+        if done.made:  # the last setup's products go first, so that none can pass for this one's
+            self._keep_caches(tree)
+            tree.reset(commit)
         env = {
             **self.environment(tree),
+            "PWD": str(self.project_in(tree)),
             "AUTORESEARCH_LAB": str(self.folder.path),
             "AUTORESEARCH_REPO": str(self.folder.root),
         }
-        finished = process.run(process.shell(self.config.setup_cmd), tree.path, SETUP_TIMEOUT, env)
+        finished = process.run(process.shell(self.config.setup_cmd), self.project_in(tree), SETUP_TIMEOUT, env)
         if not finished.ok:
             raise Unreadable(f"setup_cmd failed: {last_words(finished)}")
         new = (path for path in sorted(tree.untracked(folders=True)) if not path.endswith(LITTER))
-        made = [*done.made, *map(literal, new)]
+        made = [literal(path) for path in new]
         write_atomic(stamp, json.dumps(encode(_Setup(key, made))))
         self._keep_caches(tree)
         tree.reset(commit)
@@ -109,9 +119,10 @@ class Evaluator:
     def _setup_key(self, commit: str) -> str:
         if not self.config.setup_cmd:
             return ""
-        lockfiles = stacks.lockfiles(self.config.language)
-        locked = self.clone.git("ls-tree", commit, "--", *lockfiles) if lockfiles else ""
-        return pins.digest([self.config.setup_cmd, locked])
+        entries = self.clone.git.fields("ls-tree", "-r", "-z", commit)  # each is "mode type object<TAB>path"
+        endings = stacks.setup_inputs(self.config.language)
+        inputs = [entry for entry in entries if entry.endswith(endings)]
+        return pins.digest([self.config.setup_cmd, *inputs])
 
     def eval_argv(self, tree: WorkTree) -> tuple[str, ...]:
         """A script of the lab runs from the pinned copy, and a committed one from the tree, where it is frozen."""
@@ -129,8 +140,10 @@ class Evaluator:
     ) -> Job:
         config = self.config
         lab = self.folder.path
+        project = self.project_in(tree)
         env = {
             **self.environment(tree),
+            "PWD": str(project),
             "AUTORESEARCH_LAB": str(lab),
             "AUTORESEARCH_SEED": str(seed),
             **extra,
@@ -143,10 +156,10 @@ class Evaluator:
             scratch.mkdir(exist_ok=True)
             env.update({name: str(scratch / name) for name in _TOOL_CACHES})
             readable = [self.clone.cache, lab.parent]
-            argv = isolate.sandboxed(argv, tree.path, [tree.path, scratch], hidden, readable, not config.offline)
+            argv = isolate.sandboxed(argv, project, [tree.path, scratch], hidden, readable, not config.offline)
         elif config.offline:
             argv = isolate.offline(argv)
-        return Job(tuple(argv), str(tree.path), env, config.experiment_timeout_s)
+        return Job(tuple(argv), str(project), env, config.experiment_timeout_s)
 
     def run(self, jobs: Sequence[Job]) -> list[ProcessResult]:
         """In order, on one machine."""

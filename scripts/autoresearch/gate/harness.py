@@ -25,6 +25,7 @@ from autoresearch.gate.builtin.reference import Reference
 from autoresearch.lab import config
 from autoresearch.records import Case, Json
 from autoresearch.stacks.base import JudgedTree
+from autoresearch.stacks.sources import paths_in, upward
 from autoresearch.system.git import Git
 
 Function = TypeVar("Function", bound=Callable[[], Any])
@@ -123,9 +124,11 @@ def _load_context(scratch: Path) -> Context:
     if reference_file:
         reference = json.loads(Path(reference_file).read_text(encoding="utf-8"))
     root = Path.cwd()
+    top = upward(root)[-1]
+    paths = Git(top / ".git", top).fields("ls-files", "-z")
     tree = JudgedTree(
         root=root,
-        paths=Git(root / ".git", root).fields("ls-files", "-z"),
+        paths=paths_in(root.relative_to(top).as_posix(), paths),
         env={name: value for name, value in os.environ.items() if name != "AUTORESEARCH_CONFIG"},
         scratch=scratch,
     )

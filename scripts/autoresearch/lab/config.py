@@ -16,6 +16,7 @@ from autoresearch.errors import UsageError
 from autoresearch.records import Baseline, Json, SecondaryMetric
 from autoresearch.rules import goals
 from autoresearch.rules.keep import KeepRules
+from autoresearch.stacks.sources import run_in
 from autoresearch.system.files import read_user_text
 
 GOALS = tuple(goals.GOALS)
@@ -76,9 +77,11 @@ class Config:
     repo_name: str = ""
     repo_description: str = ""
     language: str = ""
+    project_dir: str = ""
     setup_cmd: str = ""
     build_cmd: str = ""
     test_cmd: str = ""
+    test_report: str = ""
     lint_cmd: str = ""
     types_cmd: str = ""
     package_cmd: str = ""
@@ -133,6 +136,10 @@ class Config:
     def goal_kind(self) -> goals.GoalKind:
         """What gives the number that earns a keep."""
         return goals.COMMAND if self.metric_cmd else self.named_goal
+
+    def from_root(self, command: str) -> str:
+        """Return one of the commands as it would be typed at the repo's root."""
+        return run_in(self.project_dir, command)
 
     def keep_rules(self, baseline: Baseline) -> KeepRules:
         return KeepRules(
@@ -257,6 +264,12 @@ def _check(config: Config) -> None:
     for key in _NEVER_EMPTY:
         if not getattr(config, key):
             raise ValueError(f'"{key}" cannot be {json.dumps(getattr(config, key))}; remove it to get the default')
+    for key in ("project_dir", "test_report"):
+        path = getattr(config, key)
+        if path.startswith("/") or ".." in path.split("/"):
+            raise ValueError(f'"{key}" must be a relative path that stays inside the project, not "{path}"')
+    if re.search(r"[^/]\*\*|\*\*[^/]", config.test_report):
+        raise ValueError('in "test_report", ** stands for whole folders, as in "**/TEST-*.xml"')
     if not any(config.gate_weights.values()):
         raise ValueError('"gate_weights" are all 0; give at least one tier a weight')
     if config.metric_cmd and not config.direction and config.named_goal.is_composite:

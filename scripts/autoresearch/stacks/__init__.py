@@ -7,9 +7,10 @@ import re
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from autoresearch.rules.languages import LANGUAGES
+from autoresearch.stacks import by_report
 from autoresearch.stacks.base import Plan, Stack
 from autoresearch.system.git import without_git
 
@@ -62,6 +63,13 @@ def runner_of(language: str, command: str) -> Stack:
 
 
 def detect(root: Path, paths: Sequence[str], goal: str) -> Plan:
+    """Choose a project's commands. For one in Java or Ruby, the notes have the flags that would judge it."""
+    plan = _plan_of_best_stack(root, paths, goal)
+    suggestion = by_report.suggestion(root, paths)
+    return replace(plan, notes=[*plan.notes, suggestion]) if suggestion else plan
+
+
+def _plan_of_best_stack(root: Path, paths: Sequence[str], goal: str) -> Plan:
     """Choose among the stacks that have source files: one that the root declares, then the one with most files."""
     file_counts = {stack: sum(path.endswith(stack.suffixes) for path in paths) for stack in map(get, MODULES)}
     present = [stack for stack, count in file_counts.items() if count]
@@ -90,12 +98,18 @@ def detect(root: Path, paths: Sequence[str], goal: str) -> Plan:
     return replace(plan, notes=[note, *plan.notes])
 
 
-def caches(language: str) -> Sequence[str]:
-    return get(language).caches
+def caches(language: str, project_dir: str = "") -> list[str]:
+    """List what survives between experiments, as gitignore patterns from the repo's root."""
+    prefix = f"/{PurePosixPath(project_dir)}" if project_dir else ""
+    patterns = get(language).caches
+    anchored = [prefix + pattern for pattern in patterns if pattern.startswith("/")]
+    return list(dict.fromkeys([*patterns, *anchored]))
 
 
-def lockfiles(language: str) -> Sequence[str]:
-    return get(language).lockfiles
+def setup_inputs(language: str) -> tuple[str, ...]:
+    """Return how the paths end whose change can change what `setup_cmd` makes, in any member of a workspace."""
+    stack = get(language)
+    return (*stack.lockfiles, *stack.compiled_sources)
 
 
 def environment(language: str, tree: Path, checkout: Path, env: Mapping[str, str]) -> dict[str, str]:

@@ -131,6 +131,7 @@ class Stack:
     runners = ""  # regex: a `test_cmd` that matches is run by this stack, whatever the repo's language
     caches: tuple[str, ...] = ()  # gitignore patterns of what survives between experiments
     lockfiles: tuple[str, ...] = ()  # a change to one runs `setup_cmd` again
+    compiled_sources: tuple[str, ...] = ()  # suffixes of files that `setup_cmd` may compile, so it runs again too
     broken = "\n}{ broken on purpose ((\n"  # a source file with this text cannot work
     measures_coverage = False
 

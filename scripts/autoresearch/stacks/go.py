@@ -82,8 +82,10 @@ class Go(Stack):
 
     def environment(self, tree: Path, checkout: Path, env: Mapping[str, str]) -> dict[str, str]:
         """Only the tree's own workspace file may count: any other lists the checkout."""
-        workspace = tree / "go.work"
-        return {"GOWORK": str(workspace) if workspace.is_file() else "off"}
+        for folder in sources.upward(tree):
+            if (folder / "go.work").is_file():
+                return {"GOWORK": str(folder / "go.work")}
+        return {"GOWORK": "off"}
 
     def leaks(self, tree: Path, checkout: Path, env: Mapping[str, str]) -> str:
         return sources.linked_to_checkout(tree, checkout, self.markers)

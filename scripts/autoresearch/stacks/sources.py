@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -123,6 +124,30 @@ def linked_to_checkout(tree: Path, checkout: Path, manifests: Sequence[str]) -> 
                 f"{path} names {checkout}, so your checkout's code would be built; make that path relative and commit"
             )
     return ""
+
+
+def upward(folder: Path) -> list[Path]:
+    """List a project's folder and those above it, as far as the root of its repo. A workspace may be in any of them."""
+    chain = []
+    for candidate in (folder, *folder.parents):
+        chain.append(candidate)
+        if (candidate / ".git").exists():
+            return chain
+    return [folder]
+
+
+def paths_in(folder: str, paths: Sequence[str]) -> list[str]:
+    """List the paths that lie inside a folder, relative to it."""
+    prefix = "" if Path(folder) == Path() else f"{Path(folder)}/"
+    return [path.removeprefix(prefix) for path in paths if path.startswith(prefix)]
+
+
+def run_in(folder: str, command: str) -> str:
+    """Return a shell command that runs `command` in another folder, given as a relative path."""
+    if not command or folder in ("", "."):
+        return command
+    place = f"./{folder}" if folder.startswith("-") else folder
+    return f"cd {shlex.quote(place)} && {command}"
 
 
 def near_root(tree: Path, names: Sequence[str]) -> Iterator[str]:

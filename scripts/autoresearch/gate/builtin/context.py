@@ -21,12 +21,17 @@ NOT_EXECUTABLE = 126  # the shell's exit code
 
 _NOT_INSTALLED = re.compile(
     r"""
-      :[ ]No[ ]module[ ]named[ ][\w.]+$     # /usr/bin/python3: No module named ruff
+      \][ ]Error[ ]127$                     # make: *** [Makefile:5: lint] Error 127
+    | ^make:[ ]\S+:[ ]No[ ]such[ ]file      # from the old make of macOS
+    | Command[ ]"[^"]+"[ ]not[ ]found       # from pnpm and Yarn
+    | :[ ]No[ ]module[ ]named[ ][\w.]+$     # /usr/bin/python3: No module named ruff
     | ^error:[ ]Failed[ ]to[ ]spawn         # from uv
     | ^Command[ ]not[ ]found                # from Poetry
     """,
     re.MULTILINE | re.VERBOSE,
 )
+_NAMES_MISSING_TOOL = re.compile(r"not found|No such file|No module named|Failed to spawn")
+_NAMES_ERROR = re.compile(r"error\b", re.IGNORECASE)
 
 
 @dataclass(eq=False)
@@ -76,10 +81,17 @@ def last_lines(ran: ProcessResult) -> list[str]:
     return lines[-NOTE_LINES:] or [f"exit code {ran.code}"]
 
 
+def first_error(ran: ProcessResult) -> str:
+    """The line of a failed command's output that most likely names the cause."""
+    errors = (line for line in ran.tail().splitlines() if _NAMES_ERROR.search(line))
+    return one_line(next(errors, last_lines(ran)[-1]))
+
+
 def require_tool(ran: ProcessResult, key: str) -> None:
     """Raise `Unreadable` if the command of this config key failed because its program is not installed."""
     shell_found_none = ran.code in (NOT_EXECUTABLE, NOT_FOUND)
     launcher_found_none = ran.code != 0 and _NOT_INSTALLED.search(ran.tail(300))
     if shell_found_none or launcher_found_none:
-        said = one_line(last_lines(ran)[-1])
+        lines = last_lines(ran)
+        said = one_line(next((line for line in reversed(lines) if _NAMES_MISSING_TOOL.search(line)), lines[-1]))
         raise Unreadable(f"{key} cannot start ({said}); install the tool, or change {key} in .lab/config.json")

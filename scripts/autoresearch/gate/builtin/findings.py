@@ -11,6 +11,7 @@ from typing import Literal
 from autoresearch.errors import Unreadable
 from autoresearch.gate.builtin.context import Context, last_lines, one_line, require_tool
 from autoresearch.stacks.base import Findings
+from autoresearch.system.files import signature
 
 _SILENCES_TYPES = re.compile(r"type\s*:|no_type_check|mypy|pyright|@ts-", re.IGNORECASE)
 
@@ -60,7 +61,10 @@ def _run(context: Context, checker: _Checker, command: str) -> Findings:
     from autoresearch.stacks.reports.findings import read_findings  # only for a repo that has such a tool
 
     key = f"{checker.name}_cmd"
+    before = _source_signatures(context)
     ran, findings = context.stack.check(context.tree, command)
+    if _source_signatures(context) != before:  # whatever it mended, it has not counted
+        return Findings(count=0, complete=False, lines=["it rewrites source files; turn off its option to fix them"])
     findings = findings or read_findings(ran)
     if findings is None or findings.count == 0:
         require_tool(ran, key)
@@ -72,6 +76,11 @@ def _run(context: Context, checker: _Checker, command: str) -> Findings:
     elif findings is None:
         findings = Findings(count=0, complete=ran.ok)
     return replace(findings, lines=findings.lines or last_lines(ran))
+
+
+def _source_signatures(context: Context) -> list[tuple[int, ...]]:
+    tree = context.tree
+    return [signature(tree.root / path) for path in tree.paths if path.endswith(context.stack.suffixes)]
 
 
 def _report_unfinished(context: Context, name: str, findings: Findings) -> None:

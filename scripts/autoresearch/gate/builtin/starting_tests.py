@@ -68,7 +68,10 @@ def list_tests(context: Context, ran: ProcessResult, run: TestRun) -> dict[str, 
 
 
 def _warn_of_unfinished_run(context: Context, ran: ProcessResult, run: TestRun) -> None:
-    if run.unloaded:
+    if "test_report" in run.messages:
+        said = one_line(last_lines(ran)[-1])
+        context.warn(f"test_cmd wrote no test to {context.config.test_report} ({said}); check --test-report")
+    elif run.unloaded:
         name = next(iter(run.unloaded))
         error = one_line(run.messages.get(name, ""))
         context.warn(f"{name} fails to load ({error}); if a dependency is missing, install it or give --setup")

@@ -12,6 +12,7 @@ from autoresearch.gate.builtin import starting_tests
 from autoresearch.gate.builtin.context import Context, last_lines
 from autoresearch.gate.builtin.starting_tests import EXITS_0, FINISHES, LOADS
 from autoresearch.rules.secrets import mask
+from autoresearch.stacks import by_report
 from autoresearch.stacks.base import FAILED, PASSED, SKIPPED, Stack, TestRun
 from autoresearch.system.process import ProcessResult
 
@@ -42,7 +43,11 @@ def run_suite(context: Context) -> Suite:
     runner = stacks.runner_of(config.language, config.test_cmd)
     wanted_metrics = {config.goal, *(metric.name for metric in config.secondary_metrics)}
     tree = replace(context.tree, assumed=reference.get("assumed"))
-    ran, run = runner.test(tree, config.test_cmd, "coverage" in wanted_metrics)
+    run: TestRun | None
+    if config.test_report:
+        ran, run = by_report.run_tests(tree, config.test_cmd, config.test_report)
+    else:
+        ran, run = runner.test(tree, config.test_cmd, "coverage" in wanted_metrics)
     run = _mask_ids(run or _read_output(context, ran))
 
     if context.at_baseline:

@@ -38,7 +38,7 @@ def shell_commands(config: Config) -> list[str]:
     if not config.builder_shell:
         return []
     commands = (config.test_cmd, config.build_cmd, config.lint_cmd, config.types_cmd)
-    return [command for command in commands if command]
+    return [config.from_root(command) for command in commands if command]
 
 
 def model_for(config: Config, role: Role) -> str:

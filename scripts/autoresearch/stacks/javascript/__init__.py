@@ -32,6 +32,15 @@ _NO_SIDE_JOBS = {
     "HUSKY": "0",
 }
 
+# A workspace's tools must run every package's script, now, and pass the probe's variables on to it.
+_WHOLE_WORKSPACE = {
+    "npm_config_bail": "false",
+    "pnpm_config_bail": "false",
+    "TURBO_FORCE": "true",
+    "TURBO_ENV_MODE": "loose",
+    "NX_SKIP_NX_CACHE": "true",
+}
+
 _IMPORT_THE_ARGUMENT = """
 import(process.argv[1]).then(
   () => process.exit(0),
@@ -45,14 +54,18 @@ class JavaScript(Stack):
     markers = ("package.json",)
     runners = r"\b(?:npm|npx|pnpm|yarn|node|jest|vitest|mocha|ava|uvu)\b"
     caches = ("node_modules", ".yarn/cache/", ".yarn/unplugged/", ".yarn/install-state.gz", ".pnp.*")
-    lockfiles = ("package.json", *(name for manager in manifest.MANAGERS for name in manager.lockfiles))
+    lockfiles = (
+        "package.json",
+        "pnpm-workspace.yaml",
+        *(name for manager in manifest.MANAGERS for name in manager.lockfiles),
+    )
     measures_coverage = True
 
     def plan(self, root: Path, paths: Sequence[str], goal: str) -> Plan:
         return choose_commands(root, paths, goal)
 
     def environment(self, tree: Path, checkout: Path, env: Mapping[str, str]) -> dict[str, str]:
-        return {**_NO_SIDE_JOBS, **sources.redirected(["NODE_PATH"], tree, checkout, env)}
+        return {**_NO_SIDE_JOBS, **_WHOLE_WORKSPACE, **sources.redirected(["NODE_PATH"], tree, checkout, env)}
 
     def leaks(self, tree: Path, checkout: Path, env: Mapping[str, str]) -> str:
         checkout = checkout.resolve()

@@ -11,16 +11,31 @@ from dataclasses import replace
 from pathlib import Path
 
 from autoresearch.rules import languages
-from autoresearch.stacks.base import JudgedTree, Plan, Stack, TestRun
-from autoresearch.stacks.python import api, imports, programs, suite, wheel
+from autoresearch.stacks.base import Findings, JudgedTree, Plan, Stack, TestRun
+from autoresearch.stacks.python import api, imports, programs, project, suite, wheel
 from autoresearch.system.process import ProcessResult
 
 _DOTTED_NAME = re.compile(r"\w+(\.\w+)+")
 
+# For example "ruff check --fix src --output-format json", up to the end of that simple command.
+_RUFF_CHECK = re.compile(r"\b ruff [ ] check \b (?P<arguments> [^&|;\n]* )", re.VERBOSE)
+_RUFF_FIX_OR_FORMAT = re.compile(
+    r"[ ] -- (?: (?:no-)?fix(?:-only)? | output-format [= ] \S+ ) (?= \s | $ )", re.VERBOSE
+)
+
 
 class Python(Stack):
     syntax = languages.PYTHON
-    markers = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "tox.ini", "pytest.ini", "Pipfile")
+    markers = (
+        "pyproject.toml",
+        "setup.py",
+        "setup.cfg",
+        "requirements.txt",
+        "tox.ini",
+        "pytest.ini",
+        "Pipfile",
+        "manage.py",
+    )
     runners = r"\b(py\.?test|unittest|python[\d.]*)\b"
     # Not __pycache__: it is trusted by size and the second of the last edit, which two experiments can share.
     caches = ("/.venv/", ".mypy_cache/", ".ruff_cache/")
@@ -33,6 +48,7 @@ class Python(Stack):
         "requirements.txt",
         "requirements-dev.txt",
     )
+    compiled_sources = project.NATIVE_SUFFIXES
     measures_coverage = True
 
     def plan(self, root: Path, paths: Sequence[str], goal: str) -> Plan:
@@ -48,6 +64,10 @@ class Python(Stack):
 
     def test(self, tree: JudgedTree, command: str, coverage: bool) -> tuple[ProcessResult, TestRun | None]:
         return suite.run_tests(tree, command, coverage)
+
+    def check(self, tree: JudgedTree, command: str) -> tuple[ProcessResult, Findings | None]:
+        """ruff's settings can make it mend what it finds, or print in any of a dozen formats. Both are overridden."""
+        return tree.run(_RUFF_CHECK.sub(_only_reporting, command), env={"RUFF_OUTPUT_FORMAT": "concise"}), None
 
     def is_behavioural(self, test: str) -> bool:
         if "::" not in test:  # unittest's "package.module.Class.method"
@@ -65,7 +85,7 @@ class Python(Stack):
     def package(self, tree: JudgedTree, command: str) -> tuple[ProcessResult, list[Path]]:
         """A project may install a uv of its own, which cannot read the cache that the outer one filled at setup."""
         if command.startswith("uv "):
-            outer_path = imports.without_tree_venv(tree.env["PATH"], tree.root)
+            outer_path = imports.without_tree_venv(tree.env["PATH"])
             tree = replace(tree, env={**tree.env, "PATH": outer_path})
         return super().package(tree, command)
 
@@ -77,6 +97,10 @@ class Python(Stack):
 
     def public_api(self, path: str, text: str) -> dict[str, str]:
         return api.public_names(path, text)
+
+
+def _only_reporting(ruff_check: re.Match[str]) -> str:
+    return "ruff check --no-fix --no-fix-only" + _RUFF_FIX_OR_FORMAT.sub("", ruff_check["arguments"])
 
 
 STACK = Python()

@@ -13,9 +13,11 @@ from autoresearch.stacks.python import project
 def aimed_at_tree(tree: Path, checkout: Path, env: Mapping[str, str]) -> dict[str, str]:
     """Return the variables to change. An empty value unsets one."""
     search_path = project.search_path(checkout, env)
+    lock = project.usable_lock(checkout, env)
+    venv_home = Path(os.path.normpath(tree / os.path.relpath(lock.folder, checkout))) if lock else tree
     changes = {
         "PYTHONPATH": _import_path(tree, checkout, env),
-        "PATH": os.pathsep.join([_venv_programs(tree), search_path]),
+        "PATH": os.pathsep.join([str(venv_home / ".venv" / "bin"), search_path]),
         "AUTORESEARCH_CHECKOUT": str(checkout),
         "POETRY_VIRTUALENVS_IN_PROJECT": "true",
         "POETRY_VIRTUALENVS_CREATE": "true",
@@ -24,20 +26,17 @@ def aimed_at_tree(tree: Path, checkout: Path, env: Mapping[str, str]) -> dict[st
         "VIRTUAL_ENV": "",
         "UV_PROJECT_ENVIRONMENT": "",
     }
-    if project.manager(checkout):
+    repo_root = sources.upward(checkout)[-1]
+    if lock:
         changes["CONDA_PREFIX"] = ""
-    elif any(entry.startswith(f"{checkout}{os.sep}") for entry in search_path.split(os.pathsep)):
+    elif any(entry.startswith(f"{repo_root}{os.sep}") for entry in search_path.split(os.pathsep)):
         changes["PYTHONDONTWRITEBYTECODE"] = "1"  # the packages are in the checkout, which is never written
     return changes
 
 
-def without_tree_venv(search_path: str, tree: Path) -> str:
+def without_tree_venv(search_path: str) -> str:
     """Undo what `aimed_at_tree` put at the front of PATH."""
-    return search_path.removeprefix(_venv_programs(tree) + os.pathsep)
-
-
-def _venv_programs(tree: Path) -> str:
-    return str(tree / ".venv" / "bin")
+    return search_path.partition(os.pathsep)[2]
 
 
 def _import_path(tree: Path, checkout: Path, env: Mapping[str, str]) -> str:

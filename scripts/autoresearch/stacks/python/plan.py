@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from autoresearch.stacks.base import Plan
-from autoresearch.stacks.python import project, runner
+from autoresearch.stacks.python import install, runner
 from autoresearch.stacks.python.project import PYTHON, section
 from autoresearch.stacks.python.repo import Repo
 
-_NAMES_OF_TEST_DEPENDENCIES = ("test", "tests", "testing", "dev")
+_MODULE_THAT_IS_RUN = re.compile(rf"{PYTHON} -m (\w+)")
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class _Checker:
 
 
 _LINTERS = (
-    _Checker("ruff", ("ruff.toml", ".ruff.toml"), r"\[tool\.ruff", arguments="check ."),
+    _Checker("ruff", ("ruff.toml", ".ruff.toml"), r"\[tool\.ruff", arguments="check --no-fix ."),
     _Checker("flake8", (".flake8",), r"\[flake8\]"),
     _Checker("pylint", ("pylintrc", ".pylintrc"), r"\[(tool\.)?pylint"),
 )
@@ -38,54 +38,31 @@ _TYPE_CHECKERS = (
 
 def choose_commands(root: Path, paths: Sequence[str], goal: str) -> Plan:
     repo = Repo(root, paths)
+    test_cmd = runner.test_command(repo, goal)
+    lint_cmd = _checker_command(repo, _LINTERS, is_goal=goal == "lint")
+    types_cmd = _checker_command(repo, _TYPE_CHECKERS, is_goal=goal == "types")
+    tools = _MODULE_THAT_IS_RUN.findall(f"{test_cmd} {lint_cmd} {types_cmd}")
     package_cmd = _package_command(repo)
-    notes = []
-    if venv := project.borrowed_venv(root):
-        notes.append(f"Python and its packages come from your {venv.name}/, which is only read.")
+    notes = install.notes(repo)
     if _is_distributed(repo) and not package_cmd:
         notes.append(f"No wheel is built: that needs {repo.build_backend}, and pip or build, in the project's Python.")
     return Plan(
         language="python",
-        setup_cmd=_setup_command(repo, goal),
+        setup_cmd=install.setup_command(repo, tools, wants_coverage=goal == "coverage"),
         build_cmd=_build_command(repo),
-        test_cmd=runner.test_command(repo, goal),
-        lint_cmd=_checker_command(repo, _LINTERS, is_goal=goal == "lint"),
-        types_cmd=_checker_command(repo, _TYPE_CHECKERS, is_goal=goal == "types"),
+        test_cmd=test_cmd,
+        lint_cmd=lint_cmd,
+        types_cmd=types_cmd,
         package_cmd=package_cmd,
         notes=notes,
     )
 
 
-def _setup_command(repo: Repo, goal: str) -> str:
-    if not repo.manager:
-        return ""
-    extras = _test_entries(repo, "project.optional-dependencies") + _test_entries(repo, "tool.poetry.extras")
-    if repo.manager is project.UV:
-        words = ["uv sync --frozen" if "uv.lock" in repo.paths else "uv sync"]
-        words += [f"--extra {name}" for name in extras]
-        words += [f"--group {name}" for name in _test_entries(repo, "dependency-groups") if name != "dev"]
-    else:
-        words = ["poetry install --no-interaction"]
-        words += [f"--extras {name}" for name in extras]
-    if goal == "coverage" and not repo.has("coverage"):
-        words.append(f"&& {repo.manager.add_package} coverage")
-    return " ".join(words)
-
-
-def _test_entries(repo: Repo, table: str) -> list[str]:
-    """List the entries of a pyproject.toml table whose names say that the tests need them."""
-    body = section(repo.pyproject, table)
-    return [name for name in _NAMES_OF_TEST_DEPENDENCIES if re.search(rf"^{name}\s*=", body, re.MULTILINE)]
-
-
 def _build_command(repo: Repo) -> str:
-    steps = []
-    has_native_source = any(path.endswith((".c", ".cpp", ".pyx")) for path in repo.paths)
-    if has_native_source and "ext_modules" in repo.read("setup.py"):
-        steps.append(f"{repo.python} setup.py -q build_ext --inplace")
+    steps = [install.extension_command(repo)]
     if repo.source_arguments:
         steps.append(f"{PYTHON} -m compileall -q {repo.source_arguments}")
-    return " && ".join(steps)
+    return " && ".join(filter(None, steps))
 
 
 def _checker_command(repo: Repo, checkers: Sequence[_Checker], is_goal: bool) -> str:
@@ -124,8 +101,8 @@ def _package_command(repo: Repo) -> str:
     """Build a wheel with what is already installed, since a gate has no network."""
     if not _is_distributed(repo):
         return ""
-    if repo.manager:
-        return repo.manager.build_wheel
+    if repo.lock:
+        return repo.lock.manager.build_wheel
     if repo.has(repo.build_backend) and repo.has("build"):
         return f"{PYTHON} -m build --wheel --no-isolation --skip-dependency-check"
     if repo.has(repo.build_backend) and repo.has("pip"):

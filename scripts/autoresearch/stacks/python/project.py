@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import json
 import os
+import posixpath
 import re
+import shutil
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -13,11 +15,14 @@ from typing import Any
 
 from autoresearch.errors import Unreadable
 from autoresearch.rules.paths import is_test_path
-from autoresearch.stacks.base import JudgedTree
+from autoresearch.stacks.base import JudgedTree, read
+from autoresearch.stacks.sources import upward
 
 PYTHON = "python3"
 TASKS = str(Path(__file__).with_name("tasks.py"))
 IMPORT_ROOTS = ("src", "lib", "python")
+# The source of extension modules, in C, C++, Cython, Rust and Fortran.
+NATIVE_SUFFIXES = (".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".cu", ".pyx", ".pxd", ".pxi", ".rs", ".f", ".f90")
 _VENV_NAMES = (".venv", "venv", "env")
 
 # For example ".github/release.py", "docs/conf.py" or "setup.py".
@@ -31,10 +36,22 @@ _NOT_PRODUCT = re.compile(
 )
 
 
+# For example `lint = ["ruff", "black[d]"]`, on one line or several.
+_ARRAY = re.compile(
+    r"""
+    ^ [ \t]* ["']? (?P<key> [\w.-]+ ) ["']? [ \t]* = \s*
+    \[ (?P<items> (?: "[^"\n]*" | '[^'\n]*' | \#.*\n | [^\]"'\#] )* ) \]
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
+_STRING_OR_COMMENT = re.compile(r""" "([^"\n]*)" | '([^'\n]*)' | \#.* """, re.VERBOSE)
+
+
 @dataclass(frozen=True)
 class Manager:
     """A tool that makes a project's environment from a lockfile."""
 
+    name: str
     lockfile: str
     run: str  # the words that start a command inside that environment
     add_package: str  # installs a package there without changing the lockfile
@@ -42,17 +59,25 @@ class Manager:
 
 
 UV = Manager(
+    name="uv",
     lockfile="uv.lock",
     run="uv run --no-sync",
     add_package="uv pip install --python .venv",
-    build_wheel="uv build --wheel --offline",
+    build_wheel="uv build --wheel --offline --out-dir dist",
 )
 POETRY = Manager(
+    name="poetry",
     lockfile="poetry.lock",
     run="poetry run",
     add_package=f"poetry run {PYTHON} -m pip install",
     build_wheel="poetry build --format wheel",
 )
+
+
+@dataclass(frozen=True)
+class Lock:
+    manager: Manager
+    folder: Path  # holds the lockfile, and the environment that is made from it
 
 
 def sources(paths: Sequence[str]) -> list[str]:
@@ -81,21 +106,56 @@ def section(text: str, name: str) -> str:
     return found[1] if found else ""
 
 
-def manager(checkout: Path) -> Manager | None:
-    return next((tool for tool in (UV, POETRY) if (checkout / tool.lockfile).is_file()), None)
+def arrays(table: str) -> dict[str, list[str]]:
+    """Map each key of a TOML table's body whose value is an array to the strings in it."""
+    found = {}
+    for array in _ARRAY.finditer(table):
+        strings = (double or single for double, single in _STRING_OR_COMMENT.findall(array["items"]))
+        found[array["key"]] = list(filter(None, strings))
+    return found
 
 
-def borrowed_venv(checkout: Path) -> Path | None:
-    """Find the user's own environment, which serves where no manager makes one for the tree."""
-    if manager(checkout):
+def lock(checkout: Path) -> Lock | None:
+    """Find the project's lockfile: its own, or that of the uv workspace in which it lies."""
+    for manager in (UV, POETRY):
+        if (checkout / manager.lockfile).is_file():
+            return Lock(manager, checkout)
+    for folder in upward(checkout)[1:]:
+        if (folder / UV.lockfile).is_file() and checkout in workspace_members(folder):
+            return Lock(UV, folder)
+    return None
+
+
+def usable_lock(checkout: Path, env: Mapping[str, str]) -> Lock | None:
+    """A lockfile is of no use on a machine that lacks its manager."""
+    found = lock(checkout)
+    return found if found and shutil.which(found.manager.name, path=env.get("PATH")) else None
+
+
+def workspace_members(root: Path) -> list[Path]:
+    """List the folders of a uv workspace's members, without its root."""
+    lists = arrays(section(read(root, "pyproject.toml"), "tool.uv.workspace"))
+
+    def matching(key: str) -> set[Path]:
+        patterns = (posixpath.normpath(pattern) for pattern in lists.get(key, ()))
+        inside = (pattern for pattern in patterns if not pattern.startswith((".", "/")))
+        return {file.parent for pattern in inside for file in root.glob(f"{pattern}/pyproject.toml")}
+
+    return sorted(matching("members") - matching("exclude"))
+
+
+def borrowed_venv(checkout: Path, env: Mapping[str, str]) -> Path | None:
+    """Find the user's own environment, which serves where no manager makes one for the tree. The nearest wins."""
+    if usable_lock(checkout, env):
         return None
-    return next((checkout / name for name in _VENV_NAMES if (checkout / name / "pyvenv.cfg").is_file()), None)
+    candidates = (folder / name for folder in upward(checkout) for name in _VENV_NAMES)
+    return next((venv for venv in candidates if (venv / "pyvenv.cfg").is_file()), None)
 
 
 def search_path(checkout: Path, env: Mapping[str, str]) -> str:
     """Return a PATH on which the borrowed environment, if there is one, comes first."""
     path = env.get("PATH", os.defpath)
-    venv = borrowed_venv(checkout)
+    venv = borrowed_venv(checkout, env)
     return os.pathsep.join([str(venv / "bin"), path]) if venv else path
 
 

@@ -20,6 +20,15 @@ _TOOLS = ("pytest", "build", "pip", "ruff", "flake8", "pylint", "mypy", "pyright
 # For example "hatchling" in `build-backend = "hatchling.build"`.
 _BUILD_BACKEND = re.compile(r"""build-backend \s* = \s* ["'] (\w+)""", re.VERBOSE)
 
+_COMPILES = re.compile(
+    r"""
+      ext[_-]modules | rust_extensions | cffi_modules           # setuptools, with or without its plug-ins
+    | maturin | mesonpy | scikit.build | hatch.cython           # backends that exist to compile
+    | ^\[tool\.poetry\.build\] | ^build \s* = \s* "\S+\.py"     # Poetry's build script
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
+
 
 class Repo:
     """The user's checkout, which is only read."""
@@ -27,7 +36,7 @@ class Repo:
     def __init__(self, root: Path, paths: Sequence[str]) -> None:
         self.root = root
         self.paths = paths
-        self.manager = project.manager(root)
+        self.lock = project.usable_lock(root, os.environ)
         self.pyproject = self.read("pyproject.toml")
         # The files in which any tool may have a section.
         self.shared_settings = "\n".join([self.pyproject, self.read("setup.cfg"), self.read("tox.ini")])
@@ -39,12 +48,20 @@ class Repo:
     @property
     def python(self) -> str:
         """The words that start the project's Python."""
-        return f"{self.manager.run} {PYTHON}" if self.manager else PYTHON
+        return f"{self.lock.manager.run} {PYTHON}" if self.lock else PYTHON
 
     @property
     def build_backend(self) -> str:
         declared = _BUILD_BACKEND.search(self.pyproject)
         return declared[1] if declared else "setuptools"
+
+    @property
+    def has_extensions(self) -> bool:
+        """Whether installing the project compiles some of its own source."""
+        if not any(path.endswith(project.NATIVE_SUFFIXES) for path in self.paths):
+            return False
+        build_files = [self.read(path) for path in self.paths if path.endswith(("setup.py", "pyproject.toml"))]
+        return any(map(_COMPILES.search, build_files))
 
     @property
     def source_arguments(self) -> str:
@@ -54,8 +71,8 @@ class Repo:
 
     def has(self, module: str) -> bool:
         """Tell whether the environment in which the tree will run has this module."""
-        if self.manager:
-            return f'name = "{module}"' in self.read(self.manager.lockfile)
+        if self.lock:
+            return f'name = "{module}"' in read(self.lock.folder, self.lock.manager.lockfile)
         return module in self._installed
 
     def tool(self, name: str) -> str:

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from autoresearch.rules.paths import is_test_path
-from autoresearch.stacks.python.project import section
+from autoresearch.stacks import sources
+from autoresearch.stacks.python import tox
 from autoresearch.stacks.python.repo import Repo
 
 _TEST_FILE_NAME = re.compile(r"(test.*|.*_test)\.py")
@@ -25,15 +26,15 @@ _RUNNER_LINE = re.compile(
     r"""
     (?: ^ | = | run: ) [ \t@-]*
     (?: (?: uv | poetry ) [ ] run [ ] )?
-    (?: (?: python3? | \$[({]PYTHON[)}] | \{envpython\} | coverage[ ]run ) [ ] -m [ ] )?
-    (?P<runner> py\.?test | unittest )
+    (?: (?: python3? | \$[({]PYTHON[)}] | \{env_?python\} | coverage[ ]run )
+        (?: [ ] -[WX] [ ] \S+ | [ ] -\S+ )*?     # the interpreter's own options
+        [ ] -m [ ]
+    )?
+    (?P<runner> py\.?test | unittest | django (?:-admin)? [ ] test )
     (?P<arguments> (?: [ \t] .* )? ) $
     """,
     re.MULTILINE | re.VERBOSE,
 )
-
-# Where tox puts the user's own arguments: "{posargs}", "{posargs:tests}" or "[]".
-_TOX_ARGUMENTS = re.compile(r"\{ posargs :? (?P<default> [^{}]* ) \} | \[\]", re.VERBOSE)
 
 # For example " --cov=app" or " --junitxml report.xml". The gate has no use for these reports.
 _REPORT_OPTION = re.compile(r"\s -- ( cov[\w-]* | junit-?xml ) ( [= ] (?!-) \S+ )?", re.VERBOSE)
@@ -52,19 +53,27 @@ _ONLY_PYTEST_RUNS_IT = re.compile(
 class _Declared:
     """The project's own call of a test runner."""
 
-    is_unittest: bool
+    module: str  # what follows `python -m`
     arguments: str
 
 
 def test_command(repo: Repo, goal: str) -> str:
+    command = _runner_command(repo, goal)
+    settings = tox.django_settings(repo)
+    if settings and command.startswith((repo.python, "pytest")):
+        return f"DJANGO_SETTINGS_MODULE={settings} {command}"
+    return command
+
+
+def _runner_command(repo: Repo, goal: str) -> str:
     files = [path for path in repo.paths if is_test_path(path) and _TEST_FILE_NAME.fullmatch(_name(path))]
     declared = _declared_runner(repo)
-    if declared and declared.is_unittest:
-        return f"{repo.python} -m unittest {declared.arguments}".strip()
+    if declared and declared.module != "pytest":
+        return f"{repo.python} -m {declared.module} {declared.arguments}".strip()
 
     uses_pytest = bool(declared or "pytest.ini" in repo.paths or _PYTEST_SECTION.search(repo.shared_settings))
-    if files and not uses_pytest and "django" in repo.read("manage.py"):
-        return f"{repo.python} manage.py test"
+    if files and not uses_pytest and (django := _django_command(repo)):
+        return django
     if not (uses_pytest and repo.tool("pytest")) and (discover := _unittest_discovery(repo, files)):
         return discover
     if not files and not uses_pytest and goal != "coverage":
@@ -94,14 +103,28 @@ def _make_recipe(repo: Repo) -> str:
 
 def _declared_runner(repo: Repo) -> _Declared | None:
     """Take the runner's call out of the Makefile or tox.ini, since those wrappers themselves often need the network."""
-    tox_commands = section(repo.read("tox.ini"), "testenv").partition("commands")[2]
-    for script in (_make_recipe(repo), tox_commands):
+    for script in (_make_recipe(repo), tox.commands(repo)):
         for line in _RUNNER_LINE.finditer(_CONTINUED_LINE.sub(" ", script)):
-            arguments = _TOX_ARGUMENTS.sub(lambda found: found["default"] or "", line["arguments"])
-            arguments = _REPORT_OPTION.sub("", arguments)
+            arguments = _REPORT_OPTION.sub("", tox.expand(line["arguments"], repo))
             if not _SHELL_SYNTAX.search(arguments):
-                return _Declared(is_unittest=line["runner"] == "unittest", arguments=" ".join(arguments.split()))
+                return _Declared(_runner_module(line["runner"]), " ".join(arguments.split()))
     return None
+
+
+def _runner_module(words: str) -> str:
+    if "django" in words:
+        return "django test"
+    return "unittest" if words == "unittest" else "pytest"
+
+
+def _django_command(repo: Repo) -> str:
+    """Django finds tests below the folder of manage.py, which may lie one level down."""
+    scripts = [path for path in repo.paths if _name(path) == "manage.py" and path.count("/") <= 1]
+    for script in sorted(scripts, key=len):
+        if "django" in repo.read(script) and not is_test_path(script):
+            # Without --noinput, a test database that a crash left behind would raise a question.
+            return sources.run_in(str(PurePosixPath(script).parent), f"{repo.python} manage.py test --noinput")
+    return ""
 
 
 def _unittest_discovery(repo: Repo, files: Sequence[str]) -> str:

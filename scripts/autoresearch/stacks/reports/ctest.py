@@ -6,17 +6,16 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from autoresearch.stacks.base import FAILED, PASSED, SKIPPED, Outcome, TestRun
+from autoresearch.stacks.reports import junit
 from autoresearch.stacks.reports.tally import MAX_MESSAGE, Tally
 
 
 def read(report: Path) -> TestRun:
     tally = Tally()
     try:
-        for _, element in ElementTree.iterparse(report):
-            if element.tag == "testcase":
-                output = element.findtext("system-out", "")
-                tally.add(element.get("name", ""), _outcome(element), output[-MAX_MESSAGE:])
-                element.clear()
+        for case in junit.cases(report):
+            output = case.findtext("system-out", "")
+            tally.add(case.get("name", ""), _outcome(case), output[-MAX_MESSAGE:])
     except ElementTree.ParseError:
         tally.complete = False
     return tally.result()
