@@ -12,13 +12,14 @@ from autoresearch.errors import TimedOut, Unreadable
 from autoresearch.gate import result
 from autoresearch.gate.evaluator import Evaluator
 from autoresearch.gate.metrics import metric
+from autoresearch.gate.outputs import Outputs
 from autoresearch.lab.worktree import WorkTree
 from autoresearch.records import Baseline, Job, Json, Reading, Score
 from autoresearch.rules import noise
 from autoresearch.rules.secrets import mask
 from autoresearch.rules.verdict import names
 from autoresearch.system import process
-from autoresearch.system.files import remove, write_atomic
+from autoresearch.system.files import write_atomic
 from autoresearch.system.process import ProcessResult
 
 WALL_CLOCK = ["wall clock"]  # the shape of a speed reading from a command that prints no number
@@ -36,6 +37,8 @@ class Bench:
         self.kind = evaluator.config.goal_kind
         self.candidate = WorkTree(evaluator.clone, f"{evaluator.name}-{slot}a")
         self.incumbent = WorkTree(evaluator.clone, f"{evaluator.name}-{slot}b")
+        self.starting = WorkTree(evaluator.clone, f"{evaluator.name}-{slot}s")  # laid out only for `same_output_cmd`
+        self.outputs = Outputs()
         self.baseline: Baseline | None = None
         self.reference: Json = {}
         self.self_scored = False  # the file that prints the metric may be edited, so its log may change
@@ -64,6 +67,7 @@ class Bench:
     def gate(self, commit: str, tree: WorkTree | None = None, seed: int = 0) -> Score:
         """Run the eval on a clean tree. Unless a command gives the goal's value, this gives the whole score."""
         tree = tree or self.candidate
+        self.outputs.forget(tree)
         if self.baseline and self.evaluator.needs_first_setup(tree):
             self.evaluator.prepare(tree, self.baseline.commit)  # setup has the network, so it runs on trusted code
         self.evaluator.prepare(tree, commit)
@@ -75,6 +79,7 @@ class Bench:
         tree = tree or self.candidate
         if self.baseline:
             shape = self.baseline.score.shape
+        self.outputs.clear(tree)
         (finished,) = self._run([self._metric_job(tree, seed)], "the metric command")
         return self._reading(finished, tree, shape)
 
@@ -98,19 +103,15 @@ class Bench:
             yield old, new
 
     def rounds(self, incumbent: str) -> Iterator[tuple[int, list[WorkTree]]]:
-        """A seed and the order of the two trees. What a round writes is removed, so no answer can be cached."""
+        """A seed and the order of the two trees. What a round writes is there until the next one begins."""
         self.gate(incumbent, self.incumbent)  # it builds what the command runs, and warms both trees alike
         trees = [self.incumbent, self.candidate]
         random.shuffle(trees)
-        built = {tree: tree.untracked() for tree in trees}
         while True:
             trees.reverse()
-            try:
-                yield random.randrange(1, 2**31), trees
-            finally:
-                for tree in trees:
-                    for path in tree.untracked() - built[tree]:
-                        remove(tree.path / path)
+            for tree in trees:
+                self.outputs.clear(tree)
+            yield random.randrange(1, 2**31), trees
 
     def _eval_job(self, tree: WorkTree, seed: int) -> Job:
         env = {"AUTORESEARCH_CONFIG": str(self.evaluator.pins.home / "config.json")}
@@ -120,6 +121,7 @@ class Bench:
         return self.evaluator.job(tree, self.evaluator.eval_argv(tree), seed, env)
 
     def _metric_job(self, tree: WorkTree, seed: int) -> Job:
+        self.outputs.note_metric_run(tree, seed)
         return self.evaluator.job(tree, process.shell(self.config.metric_cmd), seed, {})
 
     def _run(self, jobs: Sequence[Job], what: str) -> list[ProcessResult]:
