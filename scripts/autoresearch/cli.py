@@ -37,6 +37,7 @@ VERBS = {
     "eval-gen": "write .lab/eval.py again",
     "doctor": "check the machine, the login and the gate",
     "upgrade": "give the lab this version's engine",
+    "clean": "show, then remove, caches, failed attempts and archived labs",
     "export": "write the results as CSV, JSON lines or TSV",
     "import": "read another tool's log as history",
     "demo": "run the real loop on a small example, with no account",
@@ -89,6 +90,8 @@ def _dispatch(argv: list[str]) -> int:
     if verb in ("-h", "--help", "help"):
         _print_verbs()
         return 0
+    if sys.platform == "win32":
+        raise UsageError("Windows itself is not supported; install WSL with `wsl --install`, and run this inside it")
     if verb not in VERBS:
         raise UsageError(f'there is no verb "{verb}"; see `autoresearch --help`')
     command = _import_command(verb)

@@ -205,7 +205,7 @@ def test_a_second_runner_is_refused_and_a_stale_lock_is_not_a_runner(tmp_path):
 
 def test_a_process_of_the_users_that_visited_the_cache_is_left_alone(tmp_path):
     study = Study(tmp_path, SCORE).init(*BY_SCORE)
-    (tree,) = tmp_path.glob("home/.cache/autoresearch/*/trees/run-0a")
+    (tree,) = tmp_path.glob("home/.cache/autoresearch-labs/*/trees/run-0a")
     with subprocess.Popen(
         ["sleep", "300"], cwd=tree.parent, env={"PATH": study.env["PATH"], "PWD": str(tree)}
     ) as editor:

@@ -6,7 +6,7 @@ import argparse
 import json
 
 from autoresearch import stacks
-from autoresearch.lab import folder
+from autoresearch.lab import folder, sparse
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -17,7 +17,7 @@ def main(args: argparse.Namespace) -> int:
     repo = folder.find(args.repo_root)
     head = repo.git.resolve("HEAD")
     if head:
-        paths = repo.git.paths(head)
+        paths = sparse.paths(repo, head)
     else:  # nothing is committed yet
         paths = repo.git.fields("ls-files", "-z", "--cached", "--others", "--exclude-standard")
     plan = stacks.detect(repo.root, paths, "tests")

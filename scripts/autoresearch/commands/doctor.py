@@ -97,9 +97,7 @@ def _check_isolation(settings: Config) -> Iterator[Check]:
     if settings.sandbox:
         yield _graded(isolate.sandbox_problem(), if_none="the sandbox works")
     elif settings.offline:
-        problem = isolate.offline_problem()
-        warning = problem and f"gates can reach the network: {problem}"
-        yield _graded(warning, if_none="gates run with no network", grade="warn")
+        yield _graded(isolate.offline_problem(), if_none="gates run with no network", grade="warn")
 
 
 def _check_lab(repo: Folder, settings: Config) -> Iterator[Check]:

@@ -20,7 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     repo = folder.find(args.repo_root)
     path = args.output.absolute() if args.output else repo.path / "eval.py"
-    if path.suffix != ".py" or path.name in ("eval_base.py", "runner.py"):
+    if path.suffix != ".py" or path.name.lower() in ("eval_base.py", "runner.py"):
         raise UsageError(f"{path} cannot be the eval; name a .py file of its own")
     if lock.holder(repo.path):
         raise LabError("a run is active, and changing its judge would end it; run `autoresearch stop` first")

@@ -23,7 +23,8 @@ def main(args: argparse.Namespace) -> int:
     repo = folder.find(args.repo_root)
     path = args.file.expanduser()
     repo.require_lab()
-    if path.resolve() == (repo.path / "results.tsv").resolve():
+    own_table = repo.path / "results.tsv"
+    if path.exists() and own_table.exists() and path.samefile(own_table):
         raise UsageError(f"{path} is this lab's own table, so it has those rows already; name another tool's log")
     with lock.hold(repo.path):
         lab = Lab(repo)

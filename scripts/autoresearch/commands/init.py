@@ -9,7 +9,7 @@ from contextlib import nullcontext
 
 from autoresearch.commands.console import say
 from autoresearch.errors import LabError, UsageError
-from autoresearch.lab import branches, config, folder
+from autoresearch.lab import backup, branches, config, folder
 from autoresearch.lab.clone import Clone
 from autoresearch.lab.folder import Folder
 from autoresearch.lab.store import Lab
@@ -109,6 +109,8 @@ def _show_plan(repo: Folder, plan: LabPlan) -> None:
             print(f"  {key.removesuffix('_cmd'):<8} {plain(command)}")
     for note in plan.notes:
         say(f"Note: {note}")
+    if not repo.journal.exists() and (saved := backup.newest(repo)):
+        say(f"Note: an earlier lab was deleted. Its program.md, config and holdout are still in {saved}")
     start = f"The study starts from the last commit, {branches.head(repo.git)[:7]}."
     if repo.git("status", "--porcelain"):
         start += " Your uncommitted changes are not part of it, and stay as they are."

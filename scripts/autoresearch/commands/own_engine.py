@@ -7,7 +7,7 @@ import os
 import sys
 
 from autoresearch.errors import LabError
-from autoresearch.lab import folder
+from autoresearch.lab import backup, folder
 from autoresearch.scaffold import engine
 
 # Its first argument is the folder to import the package from, and the rest is the command line.
@@ -17,12 +17,22 @@ _START_ENGINE = "import sys; sys.path[0] = sys.argv.pop(1); from autoresearch.cl
 def enter(args: argparse.Namespace) -> folder.Folder:
     """Return the repo if this is the lab's own engine. Any other replaces itself with that one, and never returns."""
     repo = folder.find(args.repo_root)
+    may_write = not getattr(args, "dry_run", False)
+    if may_write:
+        restore_if_deleted(repo)
     repo.require_lab()
     if not engine.is_own(repo.path):
         if not (repo.path / "engine" / "autoresearch" / "cli.py").exists():
             raise LabError("the lab has lost its engine; run `autoresearch upgrade`")
+        if may_write:
+            backup.refresh(repo)  # the lab's engine may be too old to make a backup
         os.execv(sys.executable, command(repo, args.argv))
     return repo
+
+
+def restore_if_deleted(repo: folder.Folder) -> None:
+    if backup.restore_if_deleted(repo):
+        print("The lab was deleted, perhaps by `git clean`. It is restored from its backup.", flush=True)
 
 
 def command(repo: folder.Folder, argv: list[str]) -> list[str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 
-from autoresearch.commands import init
+from autoresearch.commands import init, own_engine
 from autoresearch.commands.console import say
 from autoresearch.lab import folder
 from autoresearch.scaffold import upgrade
@@ -16,6 +16,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     repo = folder.find(args.repo_root)
+    own_engine.restore_if_deleted(repo)
     if repo.config.exists() and not repo.journal.exists():
         upgrade.from_original(repo, say, init.start_journal)
     else:

@@ -162,7 +162,7 @@ def _check_secondary(config: Config, score: Score) -> None:
 
 def _readable_holdout(bench: Bench, commit: str) -> str:
     clone = bench.evaluator.clone
-    scripts = sorted(editable.executed_by(clone, commit, clone.git.paths(commit), bench.config.holdout_cmd))
+    scripts = sorted(editable.executed_by(clone, commit, clone.paths(commit), bench.config.holdout_cmd))
     if not scripts:
         return ""
     return f"the holdout runs {names(scripts)}, which the model can read; keep its data in .lab/holdout/"

@@ -11,7 +11,7 @@ from autoresearch.rules.paths import manifest
 
 
 def policy_for(clone: Clone, config: Config, commit: str) -> policy.Policy:
-    paths = clone.git.paths(commit)
+    paths = clone.paths(commit)
     commands = (config.metric_cmd, config.holdout_cmd, config.test_cmd, config.lint_cmd, config.types_cmd)
     committed_eval = {os.path.normpath(config.eval_script)} & set(paths)
     scripts = executed_by(clone, commit, paths, *map(config.from_root, commands)) | committed_eval

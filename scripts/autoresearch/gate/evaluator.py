@@ -15,6 +15,7 @@ from autoresearch.agent.claude.login import without_account
 from autoresearch.codec import decode, encode
 from autoresearch.errors import LabError, Outage, Unreadable
 from autoresearch.events import OutsideCall
+from autoresearch.gate import undisturbed
 from autoresearch.gate.launchers.launcher import Launcher
 from autoresearch.gate.result import last_words
 from autoresearch.lab import pins
@@ -24,7 +25,7 @@ from autoresearch.lab.worktree import LITTER, WorkTree, literal
 from autoresearch.records import Job
 from autoresearch.system import isolate, process
 from autoresearch.system.files import write_atomic
-from autoresearch.system.git import without_git
+from autoresearch.system.git import for_downloads, without_git
 from autoresearch.system.machine_lock import MachineLock
 from autoresearch.system.process import ProcessResult
 
@@ -41,7 +42,7 @@ class _Setup:
 
 
 def _give_up(outage: Outage) -> None:
-    raise LabError(f"eval_launcher: {outage}; try again")
+    raise LabError(f"{outage}; try again")
 
 
 class Evaluator:
@@ -99,12 +100,14 @@ class Evaluator:
             self._keep_caches(tree)
             tree.reset(commit)
         env = {
+            **for_downloads(os.environ),
             **self.environment(tree),
             "PWD": str(self.project_in(tree)),
             "AUTORESEARCH_LAB": str(self.folder.path),
             "AUTORESEARCH_REPO": str(self.folder.root),
         }
-        finished = process.run(process.shell(self.config.setup_cmd), self.project_in(tree), SETUP_TIMEOUT, env)
+        setup = Job(process.shell(self.config.setup_cmd), str(self.project_in(tree)), env, SETUP_TIMEOUT)
+        finished = undisturbed.run(setup, self.on_outage)
         if not finished.ok:
             raise Unreadable(f"setup_cmd failed: {last_words(finished)}")
         new = (path for path in sorted(tree.untracked(folders=True)) if not path.endswith(LITTER))
@@ -150,8 +153,11 @@ class Evaluator:
         }
         if config.offline:  # then the model's code has no use for the account's credentials
             env = without_account(env)
+        else:
+            env.update(for_downloads(os.environ))
         if config.sandbox:
             hidden = [] if holdout or not (lab / "holdout").is_dir() else [lab / "holdout"]
+            hidden.append(self.folder.backups)  # it has the holdout too
             scratch = tree.own / "cache"  # the home folder is read-only in there
             scratch.mkdir(exist_ok=True)
             env.update({name: str(scratch / name) for name in _TOOL_CACHES})
@@ -164,7 +170,7 @@ class Evaluator:
     def run(self, jobs: Sequence[Job]) -> list[ProcessResult]:
         """In order, on one machine."""
         if self.launcher is None:
-            return [process.run(job.argv, job.cwd, job.timeout, job.env) for job in jobs]
+            return [undisturbed.run(job, self.on_outage) for job in jobs]
         while True:
             began = time.time()
             outcome = "cancelled"
@@ -174,7 +180,7 @@ class Evaluator:
                 return results
             except Outage as outage:
                 outcome = "outage"
-                lost = outage
+                lost = Outage(f"eval_launcher: {outage}")
             finally:
                 self.on_launch(OutsideCall("launcher", outcome, seconds=round(time.time() - began, 3)))
             self.on_outage(lost)

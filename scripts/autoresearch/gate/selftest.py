@@ -49,7 +49,7 @@ def blindness(bench: Bench, baseline: Baseline, rules: policy.Policy) -> str:
 def no_headroom(evaluator: Evaluator, why: str, baseline: Baseline) -> str:
     """The message for a study with nothing to gain."""
     offers = stacks.suggest_goals(
-        evaluator.config.language, evaluator.folder.root, evaluator.clone.git.paths(baseline.commit)
+        evaluator.config.language, evaluator.folder.root, evaluator.clone.paths(baseline.commit)
     )
     unfit = {evaluator.config.goal} | ({"size"} - set(baseline.score.metrics))
     options = "; ".join(offer for offer in offers if offer.split()[1] not in unfit)

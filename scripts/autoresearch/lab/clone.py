@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -10,9 +9,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from autoresearch.errors import UsageError
-from autoresearch.lab import index
+from autoresearch.lab import git_config, index, phantoms, sparse
 from autoresearch.lab.folder import Folder
-from autoresearch.system.files import write_atomic
+from autoresearch.system.files import ignores_case, write_atomic
 from autoresearch.system.git import Git
 
 _PLAIN_FILE = "100644"
@@ -29,7 +28,10 @@ class Clone:
         self.git = Git(self.cache / "clone.git")
         common_dir, object_format = folder.git("rev-parse", "--git-common-dir", "--show-object-format").split("\n")
         self.common = folder.root / common_dir  # the part of the user's `.git` that all their worktrees share
-        self._config = _config_text(object_format, lfs_storage=self.common / "lfs")
+        settings = git_config.read(folder)
+        self._config = git_config.render(folder, settings, object_format, ignore_case=ignores_case(self.cache.parent))
+        self.is_partial = sparse.is_partial(settings)
+        self._sparse_patterns = sparse.patterns_file(folder, settings)
         self.tags = folder.git("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")
         self.lay_out(self.git.git_dir, lender=self.common, head="ref: refs/heads/unused")
 
@@ -39,10 +41,28 @@ class Clone:
         write_atomic(git_dir / "HEAD", f"{head}\n")
         write_atomic(git_dir / "config", self._config)
         write_atomic(git_dir / "objects/info/alternates", f"{lender / 'objects'}\n")
-        for name in ("shallow", "info/exclude"):
-            original = self.common / name
+        originals = {name: self.common / name for name in ("shallow", "info/exclude", "info/attributes")}
+        if self._sparse_patterns:
+            originals["info/sparse-checkout"] = self._sparse_patterns
+        for name, original in originals.items():
             if original.is_file():
                 write_atomic(git_dir / name, original.read_text(errors="replace"))
+
+    @property
+    def checkout_options(self) -> tuple[str, ...]:
+        """The options that git needs to write a commit's files into a tree."""
+        return ("-c", "core.sparseCheckout=true") if self._sparse_patterns else ()
+
+    def paths(self, commit: str) -> list[str]:
+        """List the commit's files that a tree holds."""
+        paths = self.git.paths(commit)
+        return sparse.present(self.folder, paths) if self._sparse_patterns else paths
+
+    def download(self, commit: str) -> None:
+        """Have the user's partial clone fetch the files that a checkout of the commit needs, as it does for them."""
+        with self._scratch_folder() as scratch:
+            git = replace(self.folder.git, work_tree=scratch, index=scratch / "index")
+            git(*self.checkout_options, "read-tree", "--reset", "-u", commit)
 
     def bring_back(self, experiment: str, commit: str, base: str) -> None:
         """Make a commit reachable in the user's repo. Unlike a fetch, this does not slow down as refs pile up."""
@@ -62,7 +82,7 @@ class Clone:
             applied = not patch or git.succeeds("apply", "--cached", "--3way", stdin=patch)
             if not applied and force:
                 applied = index.resolve_with_theirs(git)
-            return git("write-tree") if applied else ""
+            return index.write_tree(git) if applied else ""
 
     def contains(self, base: str, commit: str, other: str) -> bool:
         """Tell whether `other` has the change from `base` to `commit` already, however it was merged."""
@@ -81,33 +101,30 @@ class Clone:
 
     def restored(self, commit: str, entries: Mapping[str, tuple[str, str]]) -> str:
         """Return a scratch commit on `commit` with each path set to a mode and a blob. Mode 000000 removes it."""
-        listing = "".join(f"{mode} {blob}\t{path}\0" for path, (mode, blob) in entries.items())
         with self._scratch_index(commit) as git:
-            git("update-index", "-z", "--index-info", stdin=os.fsencode(listing))
-            return git.commit(git("write-tree"), commit, "scratch")
+            index.set_entries(git, entries)
+            return git.commit(index.write_tree(git), commit, "scratch")
 
     def checkout_as_commit(self, head: str) -> str:
         """Return a scratch commit of the user's files as they stand. Their index and objects are not written."""
         with self._scratch_index(head) as scratch:
             git = replace(scratch, work_tree=self.folder.root)
+            if self._sparse_patterns:  # the files that the checkout leaves out have not been deleted
+                left_out = set(self.git.paths(head)) - set(self.paths(head))
+                index.mark_skipped(git, left_out)
             git("add", "-A")
-            return git.commit(git("write-tree"), head, "scratch")
+            phantoms.stage_real_changes(git, head, self.cache)
+            return git.commit(index.write_tree(git), head, "scratch")
+
+    @contextmanager
+    def _scratch_folder(self) -> Iterator[Path]:
+        with tempfile.TemporaryDirectory(dir=self.cache, prefix="scratch-") as scratch:
+            yield Path(scratch)
 
     @contextmanager
     def _scratch_index(self, commit: str) -> Iterator[Git]:
         """Give git an index of its own that holds `commit`, and an empty work tree."""
-        with tempfile.TemporaryDirectory(dir=self.cache, prefix="scratch-") as scratch:
-            git = replace(self.git, work_tree=Path(scratch), index=Path(scratch, "index"))
+        with self._scratch_folder() as scratch:
+            git = replace(self.git, work_tree=scratch, index=scratch / "index")
             git("read-tree", commit)
             yield git
-
-
-def _config_text(object_format: str, lfs_storage: Path) -> str:
-    """Return the `config` file of a repository that can read the user's objects, and those of Git LFS."""
-    if object_format == "sha1":
-        lines = ["[core]", "repositoryformatversion = 0"]
-    else:
-        lines = ["[core]", "repositoryformatversion = 1", "[extensions]", f"objectformat = {object_format}"]
-    escaped = str(lfs_storage).replace("\\", "\\\\").replace('"', '\\"')
-    lines += ["[lfs]", f'storage = "{escaped}"']
-    return "\n".join(lines) + "\n"

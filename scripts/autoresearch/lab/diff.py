@@ -53,7 +53,11 @@ _LinesByBlobs = dict[tuple[str, str], _ChangedLines]
 
 def entries(git: Git, base: str, commit: str) -> list[Entry]:
     """List the paths that differ between two commits."""
-    fields = git.fields("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", base, commit)
+    return parse_entries(git.fields("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", base, commit))
+
+
+def parse_entries(fields: list[str]) -> list[Entry]:
+    """Read git's raw diff format, in which `:100644 100644 OLD NEW M` is followed by the path."""
     found = []
     for facts, path in zip(fields[::2], fields[1::2]):
         old_mode, new_mode, old, new, _status = facts.removeprefix(":").split()

@@ -31,6 +31,11 @@ class Folder:
     def config(self) -> Path:
         return self.path / "config.json"
 
+    @property
+    def backups(self) -> Path:
+        """The folder in the user's `.git` that holds a copy of each lab, under its id."""
+        return self.git.git_dir / "autoresearch"
+
     def run_dir(self, experiment: str) -> Path:
         return self.path / "runs" / experiment
 
@@ -39,20 +44,34 @@ class Folder:
 
         It is outside the repo, where the user's own test runner cannot find the trees. A copied repo gets its own.
         """
-        home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-        place = hashlib.sha256(os.fsencode(self.root)).hexdigest()[:8]
-        return home.resolve() / "autoresearch" / f"{lab_id}-{place}"
+        return cache_home() / f"{lab_id}-{place_of(self.root)}"
 
     def require_lab(self) -> None:
         if self.journal.exists():
             return
         if self.config.exists():
             raise UsageError(f"{self.path} has no journal; if an earlier tool made it, run `autoresearch upgrade`")
+        if any(self.backups.glob("*/journal.jsonl")):
+            raise UsageError(
+                f"{self.path} was deleted, perhaps by `git clean`; `autoresearch resume --max-iterations 0` "
+                "brings it back from its backup, and `autoresearch init` starts a new lab"
+            )
         raise UsageError(f"there is no lab in {self.root}; run `autoresearch init` first")
 
     def make_ignored(self) -> None:
         """Create `.lab/` if need be, with a `.gitignore` that hides all of it from git."""
         write_atomic(self.path / ".gitignore", "*\n")
+
+
+def cache_home() -> Path:
+    """Return the folder that holds the caches of all labs."""
+    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return home.resolve() / "autoresearch-labs"
+
+
+def place_of(checkout: Path) -> str:
+    """Return a short name for a checkout's path."""
+    return hashlib.sha256(os.fsencode(checkout)).hexdigest()[:8]
 
 
 def find(start: Path | str) -> Folder:

@@ -19,6 +19,10 @@ from autoresearch.system.files import remove, signature
 PERSON_EVENTS = ("approve", "reject", "mode", "lift", "memory")
 
 
+class RepoMoved(LabError):
+    """The run ends as if it were killed, and writes nothing more where the repo was."""
+
+
 class GuardedLab(Lab):
     """Accepts a person's decisions from other processes. Any other change is set aside and undone from a copy."""
 
@@ -38,6 +42,10 @@ class GuardedLab(Lab):
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
+        if not self.folder.git.git_dir.is_dir() or not self.folder.root.is_dir():
+            raise RepoMoved(
+                f"{self.folder.root} was moved or deleted during the run; run `autoresearch resume` where it is now"
+            )
         if not self.folder.path.is_dir():
             self.folder.make_ignored()
         with super().transaction():

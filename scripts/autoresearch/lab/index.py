@@ -1,11 +1,14 @@
-"""Read a git index as records, and settle the conflicts in one."""
+"""Read a git index as records, change it, and settle the conflicts in it."""
 
 from __future__ import annotations
 
+import os
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from autoresearch.system.git import Git
 
+FILE_MODES = ("100644", "100755")  # a plain file, and one that can be run
 SUBMODULE = "160000"  # the mode of an entry that names another repository's commit
 
 # In a conflict, a path has one entry for each of these stages.
@@ -29,6 +32,23 @@ def entries(git: Git, only_conflicts: bool = False) -> list[IndexEntry]:
         mode, object_id, stage = facts.split()
         found.append(IndexEntry(mode, object_id, stage, path))
     return found
+
+
+def set_entries(git: Git, new: Mapping[str, tuple[str, str]]) -> None:
+    """Set each path to a mode and a blob. Mode 000000 removes it."""
+    listing = "".join(f"{mode} {blob}\t{path}\0" for path, (mode, blob) in new.items())
+    git("update-index", "-z", "--index-info", stdin=os.fsencode(listing))
+
+
+def mark_skipped(git: Git, paths: Iterable[str]) -> None:
+    """Tell git that these paths are absent from the work tree on purpose."""
+    listing = "".join(f"{path}\0" for path in paths)
+    git("update-index", "--skip-worktree", "-z", "--stdin", stdin=os.fsencode(listing))
+
+
+def write_tree(git: Git) -> str:
+    """Return the tree that the index holds. In a partial clone, some of its files may never have been downloaded."""
+    return git("write-tree", "--missing-ok")
 
 
 def resolve_with_theirs(git: Git) -> bool:

@@ -126,6 +126,8 @@ def _pinned_names(lab: Path, config: Config) -> list[str]:
     for entry in os.scandir(lab):
         is_named_program = entry.name in named and os.access(entry.path, os.X_OK)
         is_script = entry.name.endswith(_SCRIPTS) or config.eval_script.endswith(entry.name)
+        if _is_litter(entry.name):
+            continue
         if entry.name in _ALWAYS_PINNED or is_script or is_named_program:
             paths += _walk(entry.path) if entry.is_dir() else [entry.path]
     return sorted(path.removeprefix(f"{lab}/") for path in paths)
@@ -144,7 +146,11 @@ def _walk(top: str, with_bytecode: bool = False) -> Iterator[str]:
         skipped_folders.remove("__pycache__")
     for parent, folders, files in os.walk(top, followlinks=True):
         folders[:] = [name for name in folders if name not in skipped_folders]
-        yield from (f"{parent}/{name}" for name in files if name not in _UNPINNED)
+        yield from (f"{parent}/{name}" for name in files if not _is_litter(name))
+
+
+def _is_litter(name: str) -> bool:
+    return name in _UNPINNED or name.startswith("._")  # where macOS keeps a file's attributes on a foreign disk
 
 
 def _content_hash(path: Path) -> str:

@@ -14,7 +14,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from autoresearch.agent.claude import files as claude_files
-from autoresearch.lab import index
+from autoresearch.lab import index, phantoms
 from autoresearch.lab.clone import Clone
 from autoresearch.system.files import remove, write_atomic
 from autoresearch.system.git import Git, GitError, discover
@@ -42,8 +42,10 @@ class WorkTree:
         """Make the tree equal to the commit. Ignored files go too, so that only committed content counts."""
         try:
             self._reset(commit)
-        except GitError:  # a program left something that git cannot remove
+        except GitError:  # a program left something that git cannot remove, or a partial clone lacks a file
             remove(self.path)
+            if self.clone.is_partial:
+                self.clone.download(commit)
             self._reset(commit)
         self.commit = commit
 
@@ -55,7 +57,7 @@ class WorkTree:
         self.own.mkdir(parents=True, exist_ok=True)
         (self.own / "index.lock").unlink(missing_ok=True)
         if not self._switch_from_snapshot(commit):
-            self.git("read-tree", "--reset", "-u", commit)
+            self.git(*self.clone.checkout_options, "read-tree", "--reset", "-u", commit)
         self.git("clean", "-ffdxq", *self._exclude_kept())
         self._fill_submodules(self.git, self.clone.folder.root, self.path)
         self._lay_out_repository(commit)
@@ -72,7 +74,7 @@ class WorkTree:
         self._snapshot = ""
         if not snapshot or not (self.own / "index").exists():
             return False
-        return self.git.succeeds("read-tree", "-m", "-u", snapshot, commit)
+        return self.git.succeeds(*self.clone.checkout_options, "read-tree", "-m", "-u", snapshot, commit)
 
     def _lay_out_repository(self, commit: str) -> None:
         """Give the tree a fresh throwaway `.git`."""
@@ -109,7 +111,8 @@ class WorkTree:
             raise GitError("the tree was deleted")
         write_atomic(self.own / "ignore", "\n".join([*LITTER, f"/{claude_files.FOLDER}/", *self.kept, ""]))
         self.git("-c", f"core.excludesFile={self.own / 'ignore'}", "add", "-A")
-        self._snapshot = self.git.commit(self.git("write-tree"), self.commit, message)
+        phantoms.stage_real_changes(self.git, self.commit, self.clone.cache)
+        self._snapshot = self.git.commit(index.write_tree(self.git), self.commit, message)
         return self._snapshot
 
     def untracked(self, folders: bool = False) -> set[str]:
@@ -121,4 +124,4 @@ class WorkTree:
 
     def modified(self) -> list[str]:
         """List the committed files whose content has changed since the reset."""
-        return self.git.fields("ls-files", "-z", "--modified")
+        return phantoms.really_modified(self.git, self.clone.cache)

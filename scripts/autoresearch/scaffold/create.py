@@ -14,7 +14,7 @@ from autoresearch.errors import UsageError
 from autoresearch.gate import baseline, editable, selftest
 from autoresearch.gate.bench import Bench
 from autoresearch.gate.evaluator import Evaluator
-from autoresearch.lab import branches, config, lock
+from autoresearch.lab import backup, branches, config, lock
 from autoresearch.lab.clone import Clone
 from autoresearch.lab.config import Config
 from autoresearch.lab.folder import Folder
@@ -23,6 +23,7 @@ from autoresearch.rules import policy, verdict
 from autoresearch.scaffold import engine, evalgen
 from autoresearch.scaffold.plan import FIRST_TIMEOUT
 from autoresearch.system import process
+from autoresearch.system.awake import kept_awake
 from autoresearch.system.files import remove, resource, write_atomic
 
 # An eval may take this many times as long as the slowest at the baseline, and never less than a minute.
@@ -40,8 +41,9 @@ def create(folder: Folder, settings: Config, say: Say, start_journal: StartJourn
     cache = folder.cache(lab_id)
     with _undone_on_failure(folder, cache):
         folder.make_ignored()
-        with lock.hold(folder.path), process.guarded(cache.name):
+        with lock.hold(folder.path), process.guarded(cache.name), kept_awake():
             _set_up(Clone(folder, lab_id), settings, commit, say, start_journal)
+            backup.refresh(folder)
 
 
 def _set_up(clone: Clone, settings: Config, commit: str, say: Say, start_journal: StartJournal) -> None:

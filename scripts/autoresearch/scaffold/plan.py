@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from autoresearch import stacks
 from autoresearch.errors import UsageError
-from autoresearch.lab import branches, config
+from autoresearch.lab import branches, config, sparse
 from autoresearch.lab.config import Config
 from autoresearch.lab.folder import Folder
 from autoresearch.records import Json
@@ -25,7 +25,7 @@ def plan_lab(folder: Folder, flags: Json, *, reuse: bool) -> LabPlan:
     """`flags` are config keys. With `reuse`, a config and an eval that are in `.lab/` already count."""
     written = config.given(folder.config) if reuse and folder.config.exists() else {}
     goal = flags.get("goal") or (written.get("goal") or "tests").strip().lower()
-    paths = folder.git.paths(branches.head(folder.git))
+    paths = sparse.paths(folder, branches.head(folder.git))
     detected = stacks.detect(folder.root, paths, goal)
     defaults = {key: getattr(detected, key) for key in ("language", *DETECTED_COMMANDS)}
     defaults["repo_name"] = folder.root.name

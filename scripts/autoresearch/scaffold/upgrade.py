@@ -7,7 +7,7 @@ from pathlib import Path
 
 from autoresearch import __version__
 from autoresearch.errors import UsageError
-from autoresearch.lab import foreign, lock
+from autoresearch.lab import backup, foreign, lock
 from autoresearch.lab.folder import Folder
 from autoresearch.lab.store import Lab
 from autoresearch.scaffold import engine
@@ -16,7 +16,7 @@ from autoresearch.scaffold.create import Say, StartJournal, create
 from autoresearch.scaffold.plan import plan_lab
 from autoresearch.views.files import Publisher
 
-# Written by the original, and replaced here. They stay in the backup.
+# Written by the original, and replaced here. They stay in the archive.
 _REPLACED = (
     "runner.py",
     "eval_base.py",
@@ -39,6 +39,7 @@ def swap_engine(folder: Folder, say: Say) -> None:
         lab = Lab(folder)  # proves that this version reads the journal, before anything is replaced
         engine.install(folder.path)
         Publisher(lab).rebuild()
+        backup.refresh(folder, forget_removed=True)
     say(f"The lab now has engine {__version__}. If that changed the judge, the next run takes a new baseline.")
 
 
@@ -49,21 +50,21 @@ def from_original(folder: Folder, say: Say, start_journal: StartJournal) -> None
     if had_results:
         foreign.read_log(results)  # refuse a damaged log before anything moves
     plan = plan_lab(folder, {}, reuse=True)
-    with archived(folder, say) as backup:
-        _carry_over(backup, folder.path)
+    with archived(folder, say) as archive:
+        _carry_over(archive, folder.path)
         create(folder, plan.config, say, start_journal)
         lab = Lab(folder)
-        count = foreign.add_history(lab, backup / "results.tsv") if had_results else 0
+        count = foreign.add_history(lab, archive / "results.tsv") if had_results else 0
         Publisher(lab).rebuild()
     say(f"Its {count} rows are now history, not verified results.")
-    if (backup / "eval.py").exists():
-        say(f"The gate was generated anew; copy any gate of your own from {backup.name}/eval.py to the end of it.")
+    if (archive / "eval.py").exists():
+        say(f"The gate was generated anew; copy any gate of your own from {archive.name}/eval.py to the end of it.")
 
 
-def _carry_over(backup: Path, lab: Path) -> None:
+def _carry_over(archive: Path, lab: Path) -> None:
     """Copy the user's own files. `archived` has copied the holdout already."""
 
     def left_out(parent: str, names: list[str]) -> list[str]:
-        return [*_REPLACED, "holdout"] if parent == str(backup) else []
+        return [*_REPLACED, "holdout"] if parent == str(archive) else []
 
-    shutil.copytree(backup, lab, symlinks=True, dirs_exist_ok=True, ignore=left_out)
+    shutil.copytree(archive, lab, symlinks=True, dirs_exist_ok=True, ignore=left_out)

@@ -60,6 +60,12 @@ def remove(path: Path) -> None:
     shutil.rmtree(path)
 
 
+def ignores_case(folder: Path) -> bool:
+    """Tell whether the disk takes `a` and `A` for one name, as a Mac's does. The folder's name must have a letter."""
+    twin = folder.with_name(folder.name.swapcase())
+    return twin.exists() and twin.samefile(folder)
+
+
 def signature(path: Path | str) -> tuple[int, ...]:
     """Return a value that differs after any write to the file, and is empty if there is no file.
 

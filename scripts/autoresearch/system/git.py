@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import subprocess
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -37,6 +38,23 @@ _ENVIRONMENT = {
     "GIT_OPTIONAL_LOCKS": "0",  # a command that only reads must not write the index
     "LC_ALL": "C",  # some of git's messages are matched as text
 }
+# Variables that say how to reach a server, or where the user's settings are. Example: GIT_SSH_COMMAND
+_CONNECTION_VARIABLE = re.compile(
+    r"""
+    GIT_ ( SSH.* | ASKPASS | SSL_.* | PROXY_.* | HTTP_.* | ALLOW_PROTOCOL | TERMINAL_PROMPT
+         | CONFIG_.* | EXEC_PATH )
+    """,
+    re.VERBOSE,
+)
+# Variables that aim git at one repository, as those that a hook inherits do. Example: GIT_INDEX_FILE
+_LOCATION_VARIABLE = re.compile(
+    r"""
+    GIT_ ( DIR | COMMON_DIR | (IMPLICIT_)? WORK_TREE | INDEX_FILE | CONFIG | NAMESPACE | CEILING_DIRECTORIES
+         | OBJECT_DIRECTORY | ALTERNATE_OBJECT_DIRECTORIES | QUARANTINE_PATH
+         | GRAFT_FILE | SHALLOW_FILE | REPLACE_REF_BASE | (INTERNAL_SUPER_)? PREFIX )
+    """,
+    re.VERBOSE,
+)
 
 
 class GitError(LabError):
@@ -48,6 +66,12 @@ def without_git(env: Mapping[str, str]) -> dict[str, str]:
     return {name: value for name, value in env.items() if not name.startswith("GIT_")}
 
 
+def for_downloads(env: Mapping[str, str]) -> dict[str, str]:
+    """Return those of git's variables that a command needs to fetch dependencies: all that name no repository."""
+    gits = {name: value for name, value in env.items() if name.startswith("GIT_")}
+    return {name: value for name, value in gits.items() if not _LOCATION_VARIABLE.fullmatch(name)}
+
+
 def _run_git(
     args: Sequence[str],
     *,
@@ -55,7 +79,8 @@ def _run_git(
     index: Path | None = None,
     stdin: bytes = b"",
 ) -> subprocess.CompletedProcess[bytes]:
-    env = {**without_git(os.environ), **_ENVIRONMENT}
+    connection = {name: value for name, value in os.environ.items() if _CONNECTION_VARIABLE.fullmatch(name)}
+    env = {**without_git(os.environ), **connection, **_ENVIRONMENT}
     if index:
         env["GIT_INDEX_FILE"] = str(index)
     try:
@@ -95,7 +120,8 @@ class Git:
         """Return the command's output as bytes. Raise `GitError` if it fails."""
         done = self._run(args, stdin)
         if done.returncode:
-            raise GitError(f"git {args[0]} failed: {_complaint(done)}")
+            verb = args[2] if args[0] == "-c" else args[0]
+            raise GitError(f"git {verb} failed: {_complaint(done)}")
         return done.stdout
 
     def __call__(self, *args: str, stdin: bytes = b"") -> str:

@@ -12,12 +12,24 @@ from pathlib import Path
 from typing import Literal
 
 from autoresearch.system import process
+from autoresearch.system.files import PACKAGE
 
+# Seatbelt refuses to start a setuid program unless it is named, and the gate needs `ps` to end what a test left behind.
 _SEATBELT_PROFILE = """
 (version 1)
 (allow default)
+(allow process-exec (with no-sandbox) (literal "/bin/ps"))
 (deny network-outbound (remote ip))
 (allow network-outbound (remote ip "localhost:*"))
+"""
+# What a gate does besides running commands: it lists processes, and its tests may talk to a server of their own.
+_ACT_AS_A_GATE = """
+import socket, sys
+sys.path.append(sys.argv[1])
+from autoresearch.system import reaper
+with socket.create_server(("127.0.0.1", 0)) as server, socket.socket() as client:
+    client.connect(server.getsockname())
+sys.exit(None if reaper.sees_itself() else "a gate could not list its processes")
 """
 _TMP = Path("/tmp")
 # Named, not listed from /dev: the command may run on a node that has GPUs when this machine has none.
@@ -47,7 +59,7 @@ def offline_problem() -> str:
 @cache
 def _offline_support() -> _OfflineSupport:
     for prefix in _offline_prefixes():
-        probe = _probe((*prefix, "true"))
+        probe = _probe((*prefix, sys.executable, "-ISB", "-c", _ACT_AS_A_GATE, str(PACKAGE.parent)))
         if probe.ok:
             return _OfflineSupport(prefix=prefix)
     if sys.platform == "linux":

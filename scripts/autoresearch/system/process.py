@@ -18,6 +18,7 @@ from pathlib import Path
 
 from autoresearch.errors import Cancelled
 from autoresearch.system import reaper
+from autoresearch.system.stopwatch import Stopwatch
 
 MAX_OUTPUT = 4 << 30  # a program that prints more is ended like one that hangs
 MAX_LINE = 16 << 20
@@ -89,6 +90,7 @@ class ProcessResult:
     stderr: Output
     seconds: float
     timed_out: bool = False
+    longest_sleep_s: float = 0.0  # of the machine, while the program ran; it does not count against the timeout
 
     @property
     def ok(self) -> bool:
@@ -131,11 +133,14 @@ def run(
     """
     mark = uuid.uuid4().hex
     environment = {**(os.environ if env is None else env), reaper.MARKS: _marks_with(mark)}
+    if reaper.LEDGER in os.environ:
+        environment[reaper.LEDGER] = os.environ[reaper.LEDGER]
     source = Output(stdin)
     source.file.seek(0)
     stdout = Output()
     stderr = Output()
     errors_to = stdout if merge else stderr
+    stopwatch = Stopwatch()
     start = time.perf_counter()
     try:
         child = subprocess.Popen(
@@ -152,7 +157,7 @@ def run(
         return ProcessResult(NOT_FOUND, stdout, stderr, seconds=0.0)
 
     def must_end() -> bool:
-        if time.perf_counter() - start > timeout:
+        if stopwatch.read() > timeout:
             return True
         if stdout.size + stderr.size > MAX_OUTPUT:
             return True
@@ -163,6 +168,7 @@ def run(
     waiter.start()
     cancelled = False
     try:
+        reaper.note_session(child.pid, environment[reaper.MARKS])
         while waiter.is_alive():
             waiter.join(0.05)
             cancelled = cancellable and cancel.is_set()
@@ -176,7 +182,14 @@ def run(
     finally:
         reaper.end(mark, child.pid)
         waiter.join()
-    result = ProcessResult(child.returncode, stdout, stderr, seconds=seconds, timed_out=unfinished)
+    result = ProcessResult(
+        code=child.returncode,
+        stdout=stdout,
+        stderr=stderr,
+        seconds=seconds,
+        timed_out=unfinished,
+        longest_sleep_s=stopwatch.longest_sleep_s,
+    )
     if cancelled:
         raise Interrupted(result)
     return result
@@ -195,21 +208,22 @@ def guarded(owner: str) -> Iterator[None]:
     reaper.end(owner_mark)
     marks_before = os.environ.get(reaper.MARKS, "")
     mark = uuid.uuid4().hex
-    # The watcher ends the marked processes when its stdin closes, which happens even if this process is killed.
-    watcher = subprocess.Popen(
-        [sys.executable, "-IS", reaper.__file__, mark],
-        cwd="/",
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-    )
-    os.environ[reaper.MARKS] = _marks_with(f"{owner_mark} {mark}")
-    try:
-        yield
-    finally:
-        os.environ[reaper.MARKS] = marks_before
-        watcher.communicate()
+    with reaper.ledger():
+        # The watcher ends the marked processes when its stdin closes, which happens even if this process is killed.
+        watcher = subprocess.Popen(
+            [sys.executable, "-IS", reaper.__file__, mark],
+            cwd="/",
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        os.environ[reaper.MARKS] = _marks_with(f"{owner_mark} {mark}")
+        try:
+            yield
+        finally:
+            os.environ[reaper.MARKS] = marks_before
+            watcher.communicate()
 
 
 def detach(argv: Sequence[str], cwd: Path, log: Path) -> subprocess.Popen[bytes]:

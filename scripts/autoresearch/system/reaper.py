@@ -2,20 +2,26 @@
 
 A job's processes inherit a mark in their environment, so they are found after `setsid`, after their parent
 has died, and by a later runner. Run as a script, this ends a mark's processes when its stdin closes.
+
+macOS does not show the environment of its own programs, such as `sh` and `sleep`. So there each job's marks are also
+noted in a ledger: a folder with one file for each running job, named after the session that the job leads.
 """
 
 from __future__ import annotations
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 MARKS = "AUTORESEARCH_JOBS"
+LEDGER = "AUTORESEARCH_LEDGER"
 
 
 class _Process(NamedTuple):
@@ -31,14 +37,60 @@ def _live_processes() -> Iterator[_Process]:
 
 def _from_ps() -> Iterator[_Process]:
     # With -E, the environment follows the command.
-    listing = subprocess.run(["ps", "-axEww", "-o", "pid=,ppid=,pgid=,stat=,command="], capture_output=True)
+    try:
+        listing = subprocess.run(["/bin/ps", "-axEww", "-o", "pid=,ppid=,pgid=,stat=,command="], capture_output=True)
+    except PermissionError:  # inside another program's sandbox, where only the job's group can be ended
+        return
+    noted = _read_ledger()
     for line in listing.stdout.splitlines():
         fields = line.split(None, 4)
         if len(fields) < 5:
             continue
         pid, parent, group, state, command = fields
         if not state.startswith(b"Z"):  # a zombie has ended already
-            yield _Process(int(pid), int(parent), int(group), environment=command)
+            marks = noted.get(_session_of(int(pid)), b"")
+            yield _Process(int(pid), int(parent), int(group), environment=command + b" " + marks)
+
+
+def _session_of(pid: int) -> str:
+    try:
+        return str(os.getsid(pid))
+    except OSError:  # gone already
+        return ""
+
+
+@contextmanager
+def ledger() -> Iterator[None]:
+    """On macOS, open a ledger for all that starts in this block. No later run reads it, since pids are reused."""
+    if sys.platform != "darwin" or LEDGER in os.environ:
+        yield
+        return
+    os.environ[LEDGER] = tempfile.mkdtemp(prefix="autoresearch-jobs-")
+    try:
+        yield
+    finally:
+        shutil.rmtree(os.environ.pop(LEDGER), ignore_errors=True)
+
+
+def note_session(leader: int, marks: str) -> None:
+    """Record in the ledger, if there is one, that every process in the session of `leader` carries these marks."""
+    if LEDGER in os.environ:
+        with suppress(OSError), open(os.path.join(os.environ[LEDGER], str(leader)), "w") as file:
+            file.write(marks)
+
+
+def _read_ledger() -> dict[str, bytes]:
+    try:
+        return {entry.name: _read(entry.path) for entry in os.scandir(os.environ[LEDGER])}
+    except (KeyError, OSError):  # there is none
+        return {}
+
+
+def _strike_from_ledger(mark: str) -> None:
+    for session, marks in _read_ledger().items():
+        if mark.encode() in marks:
+            with suppress(OSError):
+                os.unlink(os.path.join(os.environ[LEDGER], session))
 
 
 def _from_proc() -> Iterator[_Process]:
@@ -58,6 +110,11 @@ def _read(path: str) -> bytes:
             return file.read()
     except OSError:  # gone already, or another user's
         return b""
+
+
+def sees_itself() -> bool:
+    """Tell whether this process can list processes at all."""
+    return any(process.pid == os.getpid() for process in _live_processes())
 
 
 def members(mark: str, group: int = -1) -> set[int]:
@@ -88,6 +145,10 @@ def end(mark: str, group: int = -1, grace: float = 1.0) -> None:
         found = (found & alive) | members(mark, group)
         if time.monotonic() - start > grace:
             _send(found, signal.SIGKILL)
+    if group > 0 and sys.platform == "darwin":  # in case `ps` was refused
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(group, signal.SIGKILL)
+    _strike_from_ledger(mark)
 
 
 if __name__ == "__main__":

@@ -28,7 +28,7 @@ _NODES_OWN = re.compile(
       (SLURMD? | SSH | PMIX?) _ .*
     | .* _VISIBLE_DEVICES | GPU_DEVICE_ORDINAL
     | HOSTNAME
-    | {reaper.MARKS}
+    | {reaper.MARKS} | {reaper.LEDGER}
     """,
     re.VERBOSE,
 )

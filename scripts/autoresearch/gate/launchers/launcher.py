@@ -20,9 +20,11 @@ from autoresearch.gate.launchers.handover import Handover
 from autoresearch.records import Job
 from autoresearch.system import files, node, process, reaper
 from autoresearch.system.process import Output, ProcessResult
+from autoresearch.system.stopwatch import Stopwatch
 
 CHECK_WAIT_S = 30.0  # how long `check` stands in a queue
 SILENCE_S = 120.0  # past its jobs' timeouts, a node that has not answered is lost
+QUEUE_CHECK_S = 120.0  # how often a run asks why its job is still queued
 MAX_LOST = 10  # jobs in a row that start and never finish
 
 _FIX = 'correct "eval_launcher" in .lab/config.json'
@@ -30,7 +32,7 @@ _PRINT_MISSING_PATHS = 'for path; do test -e "$path" || echo "$path"; done'
 
 
 class _StillQueued(Exception):
-    """The job had not started when the caller's patience ran out."""
+    """The job had not started when the caller's patience ran out, or it never will."""
 
     def __init__(self, permanent_reason: str) -> None:
         self.permanent_reason = permanent_reason  # "" if waiting longer might help
@@ -45,12 +47,16 @@ class Launcher:
 
     def run(self, jobs: Sequence[Job]) -> list[ProcessResult]:
         """Run the jobs in order on one node. Times and timeouts are taken there, so they leave out the queue."""
-        return self._launch(jobs, patience=math.inf)
+        try:
+            return self._launch(jobs, patience=math.inf)
+        except _StillQueued as queued:
+            raise LabError(f"{self.name} does not start the job ({queued.permanent_reason}); {_FIX}") from None
 
     def cancel_strays(self) -> None:
         """End whatever an earlier runner of this lab left queued or running."""
         for name in node.listing(self.home):
-            Handover(self.home / name).withdraw()
+            if (self.home / name).is_dir():  # Finder leaves a file in a folder that was browsed
+                Handover(self.home / name).withdraw()
             files.remove(self.home / name)
 
     def check(self, *shared: Path) -> str:
@@ -101,23 +107,27 @@ class Launcher:
         self, handover: Handover, client: Future[ProcessResult], patience: float, time_to_answer: float
     ) -> None:
         """Return once the node has ended, the launcher has, or the node has been silent for too long."""
-        begun = time.monotonic()
+        stopwatch = Stopwatch()
+        next_check = QUEUE_CHECK_S
         deadline = math.inf
         while True:
             seen = handover.listing()
-            now = time.monotonic()
+            now = stopwatch.read()
             if node.ENDED in seen or now >= deadline:
                 return
             if process.cancel.is_set():
                 raise Cancelled
-            waited = now - begun
             if client.done():
                 deadline = min(deadline, now + 1)  # a shared disk may show the last files late
             elif node.RUNNING in seen:
                 deadline = min(deadline, now + time_to_answer)
-            elif waited > patience:
+            elif now > patience:
                 raise _StillQueued(self.preset.why_stuck(handover.name))
-            time.sleep(min(0.5, 0.02 + waited / 50))  # a short job is noticed soon, and a long one costs few looks
+            elif now > next_check and isinstance(self.preset, presets.Srun):
+                next_check = now + QUEUE_CHECK_S
+                if reason := self.preset.why_stuck(handover.name):
+                    raise _StillQueued(reason)
+            time.sleep(min(0.5, 0.02 + now / 50))  # a short job is noticed soon, and a long one costs few looks
 
     def _without_results(
         self, handover: Handover, jobs: Sequence[Job], slurm_state: str, client_output: str

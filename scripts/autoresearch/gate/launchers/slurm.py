@@ -15,11 +15,16 @@ OUT_OF_MEMORY = "OUT_OF_MEMORY"
 
 _ACTIVE = ("PENDING", "CONFIGURING", "RUNNING", "SUSPENDED", "COMPLETING")
 
-# Slurm accepts a job that asks for more than it may have, and leaves it pending for one of these reasons.
+# Slurm accepts a job that it will never start, and leaves it pending for one of these reasons.
 _NEVER_STARTS = re.compile(
     r"""
       Partition (TimeLimit | NodeLimit | Config)
-    | PerJob            # QOSMaxWallDurationPerJobLimit
+    | PerJob | PerNode  # QOSMaxWallDurationPerJobLimit, AssocMaxCpuPerNode
+    | MaxMemPerLimit
+    | QOSMin            # QOSMinGRES: the job asks for less than it must
+    | NotAllowed        # AccountNotAllowed, QOSNotAllowed
+    | not [ _] permitted  # Job's account not permitted to use this partition
+    | ReservationDeleted
     | BadConstraints
     | Invalid           # InvalidAccount
     | NeverSatisfied    # DependencyNeverSatisfied

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from dataclasses import replace
 
-from autoresearch.lab import diff
+from autoresearch.lab import attempts, diff
 from autoresearch.lab.clone import Clone
 from autoresearch.lab.state import State
 from autoresearch.loop.experiment.evidence import Attempt, Change, Veto
@@ -26,7 +26,7 @@ def moved_onto(clone: Clone, attempt: Attempt, incumbent: Incumbent) -> Attempt:
 
 
 def read_change(clone: Clone, attempt: Attempt) -> Change:
-    """Read the diff, and keep the attempt reachable in the user's repo unless it is empty or would bloat it."""
+    """Read the diff, and keep the attempt reachable in the user's repo if it is small and adds no credential."""
     entries = diff.entries(clone.git, attempt.base, attempt.commit)
     if not entries:
         raise Veto(Finding("discard", "no_change", "no change"))
@@ -34,8 +34,11 @@ def read_change(clone: Clone, attempt: Attempt) -> Change:
         files = diff.changes(clone.git, attempt.base, attempt.commit, entries)
     except diff.TooLarge as error:
         raise Veto(Finding("blocked", "rule", str(error))) from None
-    clone.bring_back(attempt.id, attempt.commit, attempt.base)
-    return Change(attempt.commit, files, paths=[entry.path for entry in entries], patch=diff.digest(entries))
+    copied = ""
+    if attempts.worth_copying(clone.git, entries, files):
+        clone.bring_back(attempt.id, attempt.commit, attempt.base)
+        copied = attempt.commit
+    return Change(copied, files, paths=[entry.path for entry in entries], patch=diff.digest(entries))
 
 
 def repeat(state: State, base: str, change: Change) -> Finding | None:

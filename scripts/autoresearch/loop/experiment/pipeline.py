@@ -172,7 +172,16 @@ class Pipeline:
         self._save_transcript()
         with self.lab.transaction():
             finding = checks.within_quota(self.lab.state, self.session.config.held_per_day, finding)
+            if finding.status == "held":
+                self._copy_for_review()
             self.session.recorder.finish(rows.result(self.lab.state, self.attempt, self.evidence, finding))
+
+    def _copy_for_review(self) -> None:
+        """A held change must outlast the cache, however large it is."""
+        change = self.evidence.change
+        if change and not change.commit:
+            self.clone.bring_back(self.attempt.id, self.attempt.commit, self.attempt.base)
+            self.evidence.change = replace(change, commit=self.attempt.commit)
 
     def _is_outdated(self) -> bool:
         """Whether the incumbent has changed, or a re-score replaced the score that one reading was compared with."""

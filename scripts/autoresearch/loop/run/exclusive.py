@@ -9,13 +9,15 @@ from contextlib import contextmanager
 from autoresearch import events
 from autoresearch.errors import LabError
 from autoresearch.gate.evaluator import Evaluator
-from autoresearch.lab import config, lock, pins
+from autoresearch.lab import attempts, backup, caches, config, lock, pins
 from autoresearch.lab.clone import Clone
 from autoresearch.lab.folder import Folder
 from autoresearch.lab.guarded import GuardedLab
 from autoresearch.loop.run import recover
 from autoresearch.rules.verdict import names
 from autoresearch.system import process
+from autoresearch.system.awake import kept_awake
+from autoresearch.system.files import locked
 
 
 @contextmanager
@@ -23,17 +25,36 @@ def exclusive(folder: Folder, accept_changes: bool = False) -> Iterator[tuple[Gu
     """From here on, a signal cancels whatever runs."""
     folder.require_lab()
     settings = config.load(folder.config)
-    with lock.hold(folder.path):
+    with lock.hold(folder.path), kept_awake(), _restored_if_deleted(folder):
         _stop_on_signals()
         lab = GuardedLab(folder)
+        caches.take_over(folder, lab.state.id)
         clone = Clone(folder, lab.state.id)
         with process.guarded(clone.cache.name):
             _check_pins(lab, pins.Pins(folder, settings), accept_changes)
+            backup.refresh(folder, forget_removed=True)
             evaluator = Evaluator(clone, settings, "run")
             evaluator.on_launch = lab.record
             lab.guard(clone.cache / "journal-copy.jsonl")
             recover.recover(lab, evaluator)
             yield lab, evaluator
+            if not lab.state.unfinished:
+                with locked(clone.cache):  # `status --live` works in the same clone
+                    attempts.forget_large_files(clone)
+
+
+@contextmanager
+def _restored_if_deleted(folder: Folder) -> Iterator[None]:
+    """A deletion looks like tampering, and has ended the work. But it can be undone, so the advice is different."""
+    try:
+        yield
+    finally:
+        if backup.restore_if_deleted(folder):
+            raise LabError(
+                f"{folder.path} was deleted while in use, perhaps by `git clean`; it is restored from its backup, "
+                "so `autoresearch resume` goes on"
+            )
+        backup.refresh(folder)
 
 
 def _stop_on_signals() -> None:

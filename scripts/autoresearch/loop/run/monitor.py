@@ -7,7 +7,7 @@ import time
 
 from autoresearch.codec import encode
 from autoresearch.gate.result import last_words
-from autoresearch.lab import lock
+from autoresearch.lab import backup, lock
 from autoresearch.loop.shared import notify
 from autoresearch.loop.shared.session import Session
 from autoresearch.records import Restriction
@@ -18,6 +18,7 @@ from autoresearch.views.text import plain
 BEAT_EVERY = 5.0
 BEAT_AFTER_CHANGE = 0.2
 RECHECK_EVERY = 2.0
+BACKUP_EVERY = 60.0
 HEALTH_TIMEOUT = 30
 DAY = 86400
 
@@ -30,6 +31,7 @@ class Monitor:
         self._beat_at = 0.0
         self._beat_phases: dict[str, str] = {}
         self._checked_at = 0.0
+        self._backed_up_at = time.time()
         self._announced = Restriction()
         self._digest_at = time.time()
         self._done_at_digest = self.state.done_in_run
@@ -43,8 +45,13 @@ class Monitor:
             self._announce(rules.current(self.state.modes))
             if now - self._digest_at >= DAY:
                 self._send_digest(now)
+        if not self.session.lab.folder.config.exists():  # as after `git clean`: end at once, and blame no experiment
+            self.session.watchdog.tampering()
         if self.modes.holds("emergency") and now - self._checked_at > RECHECK_EVERY:
             self.check_machine()
+        if abs(now - self._backed_up_at) > BACKUP_EVERY:
+            backup.refresh(self.session.lab.folder)
+            self._backed_up_at = now
         self._beat(now)
 
     def check_machine(self) -> None:

@@ -88,7 +88,7 @@ def _introduce(session: Session) -> None:
     say(f"Limits: {limits.describe(config, session.limits)}{workers}")
     say(f"Billing: {client.billing(os.environ, config.use_api_key, config.agent_cmd)}")
     if config.offline and not config.sandbox and (problem := isolate.offline_problem()):
-        say(f"Warning: gates can reach the network: {problem}")
+        say(f"Warning: {problem}")
 
 
 def _work(session: Session) -> None:

@@ -11,7 +11,7 @@ from autoresearch import events
 from autoresearch.agent import client
 from autoresearch.agent.call import Call
 from autoresearch.agent.reply import Reply
-from autoresearch.errors import LabError
+from autoresearch.errors import LabError, Outage
 from autoresearch.gate.evaluator import Evaluator
 from autoresearch.lab.config import Config
 from autoresearch.lab.worktree import WorkTree
@@ -20,6 +20,7 @@ from autoresearch.loop.shared.lifetime import Lifetime
 from autoresearch.memory.sanitise import line
 from autoresearch.records import Role
 from autoresearch.rules.secrets import mask
+from autoresearch.system import temp_folder
 
 # Entered anew for each try. It readies the tree, takes any turn on the machine, and gives the call to make there.
 Workspace = Callable[[], AbstractContextManager[Call]]
@@ -71,7 +72,11 @@ class Agents:
 
     def ask(self, question: Question, workspace: Workspace) -> Reply:
         while True:
-            reply = self._try(question, workspace)
+            try:
+                reply = self._try_with_room(question, workspace)
+            except Outage as outage:
+                self._lifetime.wait_out(outage)
+                continue
             if reply.outcome == "needs_person":
                 raise LabError(mask(reply.text))
             if reply.overage and not self._config.allow_overage:
@@ -91,6 +96,14 @@ class Agents:
             yield call_for(self._evaluator, question, tree)
 
         return self.ask(question, workspace)
+
+    def _try_with_room(self, question: Question, workspace: Workspace) -> Reply:
+        """A full temporary folder cuts the agent's output short, which looks like a failure of its own."""
+        temp_folder.require_room()
+        reply = self._try(question, workspace)
+        if reply.outcome != "ok":
+            temp_folder.require_room()
+        return reply
 
     def _try(self, question: Question, workspace: Workspace) -> Reply:
         reservation = self._budget.reserve(self._audit_entry(question))

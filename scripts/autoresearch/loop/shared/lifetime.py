@@ -66,6 +66,6 @@ class Lifetime:
     def outage_is_over(self) -> None:
         self._outages_in_a_row = 0
 
-    def wait_out_launcher(self, outage: Outage) -> None:
-        self.back_off(f"eval_launcher: {outage}")
+    def wait_out(self, outage: Outage) -> None:
+        self.back_off(str(outage))
         self.wait_until_clear()

@@ -11,6 +11,7 @@ from contextlib import suppress
 from typing import Any
 
 from autoresearch.events import OutsideCall
+from autoresearch.lab.guarded import RepoMoved
 from autoresearch.lab.store import Lab
 from autoresearch.records import KEPT, Experiment, Json
 from autoresearch.system import process
@@ -54,7 +55,7 @@ class Notifier:
         outcome = "failed"
         with suppress(OSError):
             outcome = self._run_command(event)
-        with suppress(OSError):
+        with suppress(OSError, RepoMoved):
             self.lab.record(OutsideCall(kind="notify", outcome=outcome, event=event["event"]))
 
     def _run_command(self, event: Json) -> str:

@@ -66,7 +66,7 @@ class Session:
 
         self.promotion = threading.Lock()  # whoever holds it knows that the incumbent will not change
         self.phases: dict[str, str] = {}  # what each piece of work is doing now, for the heartbeat
-        evaluator.on_outage = self.lifetime.wait_out_launcher
+        evaluator.on_outage = self.lifetime.wait_out
 
     def worker(self, slot: int) -> Worker:
         return Worker(self.evaluator.tree(f"build-{slot}"), Bench(self.evaluator, slot))
