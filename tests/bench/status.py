@@ -15,7 +15,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "scripts"))
 
 from autoresearch.lab import folder
 from autoresearch.lab.store import Lab
-from autoresearch.views import page
+from autoresearch.views.dashboard import data
 from autoresearch.views.files import Publisher
 from bench import history
 from e2e.harness import CLI
@@ -62,8 +62,8 @@ def main(scratch):
 
     slowest = max(timed("status", status), timed("status --json", lambda: status("--json")))
     timed("checking and writing the lab's files, once a run", Publisher(lab).rebuild, 3)
-    timed("the dashboard's first data", lambda: json.dumps(page.study(lab)), 3)
-    timed("the dashboard's data after an experiment", lambda: page.study(lab, len(lab.state.experiments) - 1))
+    timed("the dashboard's first data", lambda: json.dumps(data.as_json(data.study(lab))), 3)
+    timed("the dashboard's data after an experiment", lambda: data.study(lab, len(lab.state.experiments) - 1))
     print(f"status {'meets' if slowest < TARGET else 'misses'} its target of {TARGET} s")
     return 0 if slowest < TARGET else 1
 

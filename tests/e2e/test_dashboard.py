@@ -7,7 +7,7 @@ from http.client import HTTPConnection
 
 import pytest
 
-from autoresearch.views import page
+from autoresearch.views.dashboard import shared, story
 from e2e.browser import chromium
 from e2e.harness import BY_SCORE, CLI, SCORE, Study, files_of, score, wait_for
 from support import clean_env
@@ -74,7 +74,7 @@ def test_the_shared_file_works_by_keyboard_on_a_narrow_dark_screen(tmp_path, bro
     for number in range(40):
         study.add("discard", HOSTILE * 3, 9.0 + number)
     study.add("held", "a new dependency")
-    (tmp_path / "night.html").write_text(page.shared(study.lab), "utf-8")
+    (tmp_path / "night.html").write_text(shared.html(study.lab), "utf-8")
     browser.visit((tmp_path / "night.html").as_uri(), width=360, dark=True)
     assert browser.texts("#shown") == ["25 of 43, newest first"] and browser.texts("#held button") == ["exp0042"]
     assert browser.value("document.documentElement.scrollWidth <= innerWidth")
@@ -95,17 +95,17 @@ def test_the_shared_file_has_no_secret_and_no_home_path(tmp_path, monkeypatch):
     study = studies.Study(tmp_path / "repo").begin()
     paths = "/srv/people/kim/data /home/kim/data /Users/kim/data C:\\Users\\kim\\data"
     study.add("blocked", f"read {paths}", code=f"KEY = '{TOKEN}'\nDATA = '{paths}'\n", reason=f"it adds {TOKEN}")
-    shared = page.shared(study.lab)
-    assert "kim" not in shared and TOKEN not in shared
-    assert "+DATA = '~/data ~/data ~/data" in shared and "+KEY = '[masked]'" in shared
-    assert not re.search(r"https?://|\bsrc=", shared)
+    html = shared.html(study.lab)
+    assert "kim" not in html and TOKEN not in html
+    assert "+DATA = '~/data ~/data ~/data" in html and "+KEY = '[masked]'" in html
+    assert not re.search(r"https?://|\bsrc=", html)
 
 
 def test_a_diff_that_is_huge_or_gone_is_said_to_be(tmp_path):
     study = studies.Study(tmp_path / "repo").begin()
-    huge = page.detail(study.lab, study.add("held", "huge", code="line\n" * 300_000).id)
-    assert len(huge["diff"]) == page.MAX_DIFF and "cut short" in huge["note"]
-    assert "no longer in the repo" in page.detail(study.lab, study.add("discard", "gone", commit="1" * 40).id)["note"]
+    huge = story.story(study.lab, study.add("held", "huge", code="line\n" * 300_000).id)
+    assert len(huge.diff) == story.MAX_DIFF and "cut short" in huge.note
+    assert "no longer in the repo" in story.story(study.lab, study.add("discard", "gone", commit="1" * 40).id).note
 
 
 def test_the_server_only_reads_and_only_under_its_own_name(tmp_path):

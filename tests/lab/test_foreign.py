@@ -7,6 +7,7 @@ from autoresearch.errors import UsageError
 from autoresearch.lab import foreign
 from autoresearch.lab.foreign import add_history, read_log
 from autoresearch.views import model, tables
+from autoresearch.views.summary import as_json, summarise
 from support import ROOT
 from views.studies import AS_ONE_LINE, HOSTILE, Study
 
@@ -163,7 +164,7 @@ def test_history_keeps_its_parents_and_never_counts(tmp_path):
     study = Study(tmp_path / "repo", start=5000.0)
     add_history(study.lab, LOGS / "researcher.tsv")
     assert [row.parent for row in study.state.experiments.values()] == ["", "", "imp0000", "imp0001", "imp0001"]
-    summary = model.status(study.lab)
+    summary = as_json(summarise(study.lab))
     assert (summary["best"], summary["counts"]["keep*"], summary["experiments"], summary["imported"]) == (5000, 0, 0, 4)
     assert [row.description for row in model.dead_ends(study.state)] == ["read the file in chunks"]
 

@@ -5,7 +5,8 @@ import pytest
 
 from autoresearch.errors import UsageError
 from autoresearch.views import files, tables
-from autoresearch.views.files import Publisher, write_output
+from autoresearch.views.files import Publisher
+from autoresearch.views.output import write_output
 from support import write
 from views.studies import Study
 

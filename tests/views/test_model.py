@@ -2,8 +2,10 @@ import pytest
 
 from autoresearch.lab import lock
 from autoresearch.records import Goal
-from autoresearch.views import diagrams, markdown, model, page, tables, terminal
+from autoresearch.views import diagrams, graphs, markdown, model, tables, terminal
+from autoresearch.views.dashboard import shared
 from autoresearch.views.files import Publisher
+from autoresearch.views.summary import as_json, summarise
 from autoresearch.views.why import why_doc
 from views.studies import NOON, Study
 
@@ -14,11 +16,11 @@ def study(tmp_path):
 
 
 def screen(study):
-    return terminal.status_screen(study.lab, model.status(study.lab))
+    return terminal.status_screen(study.lab, summarise(study.lab))
 
 
 def facts(study, *keys):
-    return tuple(map(model.status(study.lab).get, keys))
+    return tuple(map(as_json(summarise(study.lab)).get, keys))
 
 
 def test_the_state_and_the_next_command_follow_a_study(study):
@@ -113,7 +115,7 @@ def test_a_fork_shows_in_the_genealogy_and_leaves_the_other_keeps_out_of_the_gai
     study.add("keep", "second", 7.0)
     study.begin("autoresearch/fork", origin=first.id).add("discard", "third", 9.5)
     study.add("keep", "fourth", 8.0)
-    assert diagrams.text(diagrams.genealogy(study.state)).splitlines()[1:] == [
+    assert diagrams.text(graphs.genealogy(study.state)).splitlines()[1:] == [
         "* exp0000 baseline 10: the start",
         "* exp0001 keep 9: first",
         "|  o exp0003 discard 9.5: third",
@@ -129,9 +131,9 @@ def test_a_long_genealogy_says_how_many_keeps_it_skips(study):
     study.begin()
     for step in range(1, 101):
         study.add("keep", "a step", 10 - step / 100)
-    graph = diagrams.genealogy(study.state)
+    graph = graphs.genealogy(study.state)
     assert (len(graph.nodes), len(graph.edges)) == (41, 40)
-    assert graph.edges[0] == ("exp0000", "exp0061", "60 more keeps")
+    assert graph.edges[0] == graphs.Edge("exp0000", "exp0061", "60 more keeps")
 
 
 def test_the_memory_graph_has_links_and_no_forgotten_record(study):
@@ -140,14 +142,15 @@ def test_the_memory_graph_has_links_and_no_forgotten_record(study):
         {"kind": "hypothesis", "gist": "lists are quicker", "links": [["contradicts", "m1"], ["supports", "m3"]]},
         {"kind": "fact", "gist": "forgotten", "trust": "retired"},
     ]
-    study.lab.append("memory", changes=[[f"m{number}", None, record] for number, record in enumerate(records, 1)])
-    assert diagrams.text(diagrams.memory(study.lab.memory)).splitlines() == [
+    changes = [[f"m{number}", None, record] for number, record in enumerate(records, 1)]
+    study.lab.append("memory", op="add", changes=changes)
+    assert diagrams.text(graphs.memory(study.lab.memory)).splitlines() == [
         "Memory: 2 of 2 records",
         "* m1 fact, verified: sets are quick",
         "o m2 hypothesis, untrusted: lists are quicker",
         "|  -> contradicts -> m1",
     ]
-    assert "forgotten" not in page.shared(study.lab)
+    assert "forgotten" not in shared.html(study.lab)
 
 
 def test_karpathys_table_makes_lower_better_and_gives_no_score_that_was_not_measured(tmp_path):
@@ -163,7 +166,7 @@ def test_karpathys_table_makes_lower_better_and_gives_no_score_that_was_not_meas
 
 def test_the_why_doc_gives_the_evidence_and_what_was_not_checked(study):
     keep = study.begin().add("keep", "use a set", 8.0, reply={"prediction": "better: fewer scans"})
-    doc = why_doc(study.lab.keep_event(keep.id))
+    doc = why_doc(study.lab.result_of(keep.id))
     for fact in (
         "**Predicted:** better: fewer scans", "seconds 10 -> 8 (-20%); lower is better", "0.5 -> 0.75; 1 unchanged",
         "between +1.5 and +2.5, over 6 pairs", "overfitting was not checked", "the same model as the builder",
@@ -185,6 +188,6 @@ def test_every_view_copes_with_a_lab_that_has_no_baseline(tmp_path):
     study = Study(tmp_path / "repo", start=None)
     Publisher(study.lab).rebuild()
     assert facts(study, "baseline", "best", "next") == (None, None, "autoresearch init --restart")
-    for view in (screen(study), terminal.lab_summary(study.lab), markdown.report(study.lab), page.shared(study.lab)):
+    for view in (screen(study), terminal.lab_summary(study.lab), markdown.report(study.lab), shared.html(study.lab)):
         assert "no baseline was measured" in view
     assert tables.karpathy(study.state).count("\n") == 1

@@ -1,3 +1,5 @@
+"""Verify the journal and the branches, and list every outside call and approval."""
+
 from __future__ import annotations
 
 import argparse
@@ -9,10 +11,12 @@ from autoresearch.commands.run import duration
 from autoresearch.errors import LabError
 from autoresearch.lab import audit, folder
 from autoresearch.lab.store import Lab
+from autoresearch.records import Json
 from autoresearch.views.text import plain, timestamp
 
 
 def _moment(text: str) -> float:
+    """Read "8h" as eight hours ago, and anything else as a date and time."""
     try:
         return time.time() - duration(text)
     except argparse.ArgumentTypeError:
@@ -32,14 +36,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     lab = Lab(folder.find(args.repo_root), light=True)
+    kinds = args.kind or audit.KINDS
     for entry in audit.trail(lab.events()):
-        if args.since <= entry["t"] <= args.until and entry["kind"] in (args.kind or audit.KINDS):
-            facts = " ".join(
-                f"{key}={value}" for key, value in entry.items() if key not in ("t", "kind") and value != ""
-            )
-            print(json.dumps(entry) if args.json else plain(f"{timestamp(entry['t'])} {entry['kind']} {facts}"))
+        if args.since <= entry["t"] <= args.until and entry["kind"] in kinds:
+            print(json.dumps(entry) if args.json else _in_words(entry))
     for branch, commit in audit.uncertified(lab):
         raise LabError(f"commit {commit[:12]} on {branch} has no certificate; if it is not yours, remove it")
     if not args.json:
         print(f"The chain of {lab.at.seq} events is sound, and every commit of the lab's has its certificate.")
     return 0
+
+
+def _in_words(entry: Json) -> str:
+    words = [timestamp(entry["t"]), entry["kind"]]
+    for key, value in entry.items():
+        if key not in ("t", "kind") and value != "":
+            words.append(f"{key}={value}")
+    return plain(" ".join(words))

@@ -11,7 +11,7 @@ import webbrowser
 
 from autoresearch.errors import UsageError
 from autoresearch.lab import folder
-from autoresearch.views.server import Dashboard
+from autoresearch.views.dashboard.server import Dashboard
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -26,7 +26,7 @@ def main(args: argparse.Namespace) -> int:
     try:
         server = Dashboard(place, args.port)
     except OSError as error:
-        if error.filename:
+        if error.filename:  # so it is about the lab's files, and not the port
             raise
         raise UsageError(f"cannot listen on port {args.port}: {error.strerror}; give another, or none") from None
     address = f"http://127.0.0.1:{server.server_address[1]}/"
@@ -40,4 +40,6 @@ def main(args: argparse.Namespace) -> int:
 
 def _has_browser() -> bool:
     """With no screen, `webbrowser` would take over the terminal with a text browser that cannot show the page."""
-    return sys.platform == "darwin" or any(map(os.environ.get, ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY")))
+    if sys.platform == "darwin":
+        return True
+    return any(os.environ.get(name) for name in ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY"))

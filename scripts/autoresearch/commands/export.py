@@ -9,7 +9,7 @@ from pathlib import Path
 from autoresearch.lab import folder
 from autoresearch.lab.store import Lab
 from autoresearch.views import tables
-from autoresearch.views.files import write_output
+from autoresearch.views.output import write_output
 
 _FORMATS = {"csv": tables.csv, "jsonl": tables.json_lines, "karpathy": tables.karpathy}
 _BY_SUFFIX = {".jsonl": "jsonl", ".tsv": "karpathy"}
@@ -24,7 +24,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     lab = Lab(folder.find(args.repo_root), light=True)
-    name = args.format or _BY_SUFFIX.get(args.output.suffix.lower() if args.output else "", "csv")
+    suffix = args.output.suffix.lower() if args.output else ""
+    name = args.format or _BY_SUFFIX.get(suffix, "csv")
     text = _FORMATS[name](lab.state)
     if name == "karpathy" and lab.state.branches and not lab.state.baseline.goal.minimize:
         print("The scores are negated, since this format takes lower as better.", file=sys.stderr)

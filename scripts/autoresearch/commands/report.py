@@ -10,8 +10,9 @@ from autoresearch.errors import LabError, UsageError
 from autoresearch.lab import folder
 from autoresearch.lab.store import Lab
 from autoresearch.records import Score
-from autoresearch.views import diagrams, markdown, page
-from autoresearch.views.files import write_output
+from autoresearch.views import diagrams, graphs, markdown
+from autoresearch.views.dashboard import shared
+from autoresearch.views.output import write_output
 from autoresearch.views.text import plain
 
 _FORMATS = {"text": diagrams.text, "mermaid": diagrams.mermaid, "d2": diagrams.d2}
@@ -31,10 +32,11 @@ def main(args: argparse.Namespace) -> int:
         raise UsageError("--format is for diagrams; add --diagram genealogy or --diagram memory")
     lab = Lab(folder.find(args.repo_root))
     if args.html:
-        _write(lab, args.html, page.shared(lab))
+        _write(lab, args.html, shared.html(lab))
     if args.diagram:
-        graph = diagrams.genealogy(lab.state) if args.diagram == "genealogy" else diagrams.memory(lab.memory)
-        _write(lab, args.output, _FORMATS[args.format or "text"](graph))
+        graph = graphs.genealogy(lab.state) if args.diagram == "genealogy" else graphs.memory(lab.memory)
+        draw = _FORMATS[args.format or "text"]
+        _write(lab, args.output, draw(graph))
     elif args.output or not args.html:
         live = _live_score(lab) if args.live_eval and not args.no_live_eval else None
         _write(lab, args.output, markdown.report(lab, live))
@@ -44,8 +46,10 @@ def main(args: argparse.Namespace) -> int:
 def _live_score(lab: Lab) -> Score | None:
     from autoresearch.gate.checkout import live_score  # brings in the whole judge, which no other report needs
 
+    if not lab.state.branches:
+        return None
     try:
-        return live_score(lab.folder) if lab.state.branches else None
+        return live_score(lab.folder)
     except LabError as error:  # the study's own figures are still worth having
         print(f"Warning: the report has no live score: {plain(str(error))}", file=sys.stderr)
         return None

@@ -1,3 +1,5 @@
+"""Show the changes that wait for a person's approval, each with its diff."""
+
 from __future__ import annotations
 
 import argparse
@@ -8,13 +10,15 @@ from autoresearch.lab.store import Lab
 from autoresearch.records import Experiment
 from autoresearch.views.text import block, number, plain
 
+_PROPOSALS_SHOWN = 10
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("id", nargs="?", metavar="ID", help="only this one")
 
 
 def held(lab: Lab, name: str) -> Experiment:
-    """The held change with this id."""
+    """Return the held change with this id."""
     if name.lower() not in lab.state.held:
         raise UsageError(f"{name} is not held; the held changes are: {', '.join(lab.state.held) or 'none'}")
     return lab.state.experiments[name.lower()]
@@ -22,20 +26,36 @@ def held(lab: Lab, name: str) -> Experiment:
 
 def main(args: argparse.Namespace) -> int:
     lab = Lab(folder.find(args.repo_root), light=True)
-    rows = [held(lab, name) for name in ([args.id] if args.id else lab.state.held)]
-    for row in rows:
-        approved = lab.state.held[row.id] == "approved"
-        print(f"{row.id}  {plain(row.description)}\nHeld: {plain(row.reason)}")
-        if row.metric is None or row.delta is None:
-            print("Scores: none, as it was not run")
-        else:
-            against = f"{row.delta:+.4g} against {row.parent}"
-            print(f"Scores: {number(row.metric)} ({against}), composite {number(row.composite)}")
-        print(block(lab.folder.git.patch(row.base, row.commit).decode(errors="replace")))
-        decide = f"`autoresearch approve {row.id}` or `autoresearch reject {row.id} --reason TEXT`"
-        print(f"{'Approved; the next experiment judges it.' if approved else decide}\n")
-    if not rows:
+    if args.id:
+        _show_change(lab, held(lab, args.id))
+        return 0
+    for name in lab.state.held:
+        _show_change(lab, lab.state.experiments[name])
+    if not lab.state.held:
         print("No change is held.")
-    for path in [] if args.id else sorted((lab.folder.path / "runs").glob("*/proposal.md"))[-10:]:
-        print(f"Proposal from {path.parent.name}: {plain(path.read_text(errors='replace'))}")
+    _show_proposals(lab)
     return 0
+
+
+def _show_change(lab: Lab, row: Experiment) -> None:
+    print(f"{row.id}  {plain(row.description)}")
+    print(f"Held: {plain(row.reason)}")
+    if row.metric is None or row.delta is None:
+        print("Scores: none, as it was not run")
+    else:
+        against = f"{row.delta:+.4g} against {row.parent}"
+        print(f"Scores: {number(row.metric)} ({against}), composite {number(row.composite)}")
+    patch = lab.folder.git.patch(row.base, row.commit)
+    print(block(patch.decode(errors="replace")))
+    if lab.state.held[row.id] == "approved":
+        print("Approved; the next experiment judges it.")
+    else:
+        print(f"`autoresearch approve {row.id}` or `autoresearch reject {row.id} --reason TEXT`")
+    print()
+
+
+def _show_proposals(lab: Lab) -> None:
+    """A proposal is a change that a builder suggests but that only a person may make."""
+    paths = sorted((lab.folder.path / "runs").glob("*/proposal.md"))
+    for path in paths[-_PROPOSALS_SHOWN:]:
+        print(f"Proposal from {path.parent.name}: {plain(path.read_text(errors='replace'))}")

@@ -11,9 +11,10 @@ import time
 
 from autoresearch.lab import folder
 from autoresearch.lab.store import Lab
-from autoresearch.views import model, terminal
+from autoresearch.views import terminal
+from autoresearch.views.summary import as_json, summarise
 
-_CLEAR = "\x1b[H\x1b[J"
+_CLEAR_SCREEN = "\x1b[H\x1b[J"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -22,24 +23,30 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    gc.disable()  # the fold makes no cycles, and looking for them among 10,000 rows is slow
-    lab = Lab(folder.find(args.repo_root), light=True)
-    gc.freeze()
-    gc.enable()
-    screen = sys.stdout.isatty() and os.environ.get("TERM") != "dumb" and not args.json
+    lab = _open_quickly(args.repo_root)
+    is_screen = sys.stdout.isatty() and os.environ.get("TERM") != "dumb" and not args.json
+    colour = is_screen and not os.environ.get("NO_COLOR")
     shown = ""
     while True:
-        summary = model.status(lab)
-        text = (
-            json.dumps(summary)
-            if args.json
-            else terminal.status_screen(lab, summary, screen and not os.environ.get("NO_COLOR"))
-        )
+        summary = summarise(lab)
+        text = json.dumps(as_json(summary)) if args.json else terminal.status_screen(lab, summary, colour)
         if text != shown:
-            gap = "\n" if shown and not args.json else ""
-            print(_CLEAR if screen and args.watch else gap, text, sep="", flush=True)
+            if is_screen and args.watch:
+                print(_CLEAR_SCREEN, end="")
+            elif shown and not args.json:
+                print()
+            print(text, flush=True)
             shown = text
-        if not (args.watch and summary["pid"]):
+        if not args.watch or not summary.activity.pid:
             return 0
         time.sleep(1)
         lab.sync()
+
+
+def _open_quickly(repo_root: str) -> Lab:
+    """The state has no reference cycles, and looking for them among 10,000 rows is slow."""
+    gc.disable()
+    lab = Lab(folder.find(repo_root), light=True)
+    gc.freeze()
+    gc.enable()
+    return lab

@@ -125,13 +125,9 @@ class Lab:
 
     def result_of(self, keep: str) -> Result:
         """The event of a keep, which has its score and certificate."""
-        return decode(Result, self.keep_event(keep))
-
-    def keep_event(self, keep: str) -> Json:
         with self.folder.journal.open("rb") as file:
             file.seek(self.state.certificates[keep])
-            line: Json = json.loads(file.readline())
-            return line
+            return decode(Result, json.loads(file.readline()))
 
     def save_snapshot(self, only_if_stale: bool = False) -> None:
         with self.mutex:

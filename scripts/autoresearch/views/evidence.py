@@ -1,37 +1,61 @@
-"""The part of the view model that opens a score up: tiers, gates, metrics and slices."""
+"""A score opened up: its tiers, gates, metrics and slices."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from autoresearch.lab.state import State
-from autoresearch.records import Goal, Json, Score
+from autoresearch.records import Goal, Score
 from autoresearch.rules import cases
 
-_TIERS = {"t1": "build and test", "t2": "behaviour", "t3": "pipeline", "t4": "documentation"}
+_TIERS = {
+    "t1": "tier 1: build and test",
+    "t2": "tier 2: behaviour",
+    "t3": "tier 3: pipeline",
+    "t4": "tier 4: documentation",
+}
 
 
-def side_by_side(goal: Goal, scores: Sequence[Score]) -> list[tuple[str, list[float | None]]]:
-    """Each figure that any of the scores has, with its value in all of them."""
-    figures = [_figures(goal, score) for score in scores]
-    names = dict.fromkeys(name for one in figures for name, value in one.items() if value is not None)
-    return [(name, [one.get(name) for one in figures]) for name in names]
+class Figure(NamedTuple):
+    """One part of a score, with its value in each of several scores."""
+
+    name: str
+    values: list[float | None]
 
 
-def worst_slices(state: State) -> list[Json]:
-    """The incumbent's: gate, label, count, mean, low, high."""
-    found: list[Json] = []
+@dataclass(frozen=True)
+class WeakSlice(cases.Slice):
+    gate: str
+
+
+def side_by_side(goal: Goal, scores: Sequence[Score]) -> list[Figure]:
+    """Return each figure that any of the scores has, with its value in all of them."""
+    columns = [_figures(goal, score) for score in scores]
+    names = dict.fromkeys(name for column in columns for name, value in column.items() if value is not None)
+    return [Figure(name, [column.get(name) for column in columns]) for name in names]
+
+
+def worst_slices(state: State) -> list[WeakSlice]:
+    """Return the three worst slices of each gate that has per-case results, at the tip of the branch."""
+    found = []
     for gate, results in state.current.score.cases.items():
         minimize = gate == "goal" and state.baseline.goal.minimize
-        found += ({"gate": gate, **vars(one)} for one in cases.slices(results, minimize, most=3))
+        for one in cases.slices(results, minimize, most=3):
+            found.append(WeakSlice(gate=gate, **vars(one)))
     return found
 
 
 def _figures(goal: Goal, score: Score) -> dict[str, float | None]:
-    return {
-        "composite": score.composite,
-        **({} if goal.name == "composite" else {f"goal: {goal.name}": score.value}),
-        **{f"tier {key[1:]}: {name}": score.tiers.get(key) for key, name in _TIERS.items()},
-        **{f"gate: {name}": value for name, value in score.gates.items()},
-        **{f"metric: {name}": value for name, value in score.metrics.items() if name != goal.name},
-    }
+    figures: dict[str, float | None] = {"composite": score.composite}
+    if goal.name != "composite":
+        figures[f"goal: {goal.name}"] = score.value
+    for key, title in _TIERS.items():
+        figures[title] = score.tiers.get(key)
+    for name, value in score.gates.items():
+        figures[f"gate: {name}"] = value
+    for name, value in score.metrics.items():
+        if name != goal.name:
+            figures[f"metric: {name}"] = value
+    return figures

@@ -6,8 +6,6 @@ import os
 from pathlib import Path
 from time import monotonic
 
-from autoresearch.errors import UsageError
-from autoresearch.lab.folder import Folder
 from autoresearch.lab.store import Lab
 from autoresearch.records import Experiment
 from autoresearch.system.files import remove, signature, write_atomic
@@ -19,16 +17,19 @@ _PAGES = {
     "dead-ends.md": markdown.dead_ends,
     "parking-lot.md": markdown.parking_lot,
 }
-_REST = 200  # times as long as the last refresh took, so that refreshing takes 0.5% of a run at most
+# The pause after a refresh, as a multiple of the time that it took. So refreshing takes 0.5% of a run at most.
+_REST = 200
 
 
 class Publisher:
+    """Keeps the derived files in step with the journal."""
+
     def __init__(self, lab: Lab) -> None:
         self._lab = lab
         self._results = _Ledger(lab.folder.path / "results.tsv")
         self._log = _Ledger(lab.folder.path / "log.md")
-        self._written: set[str] = set()
-        self._due = 0.0
+        self._written: set[str] = set()  # ids of rows
+        self._next_refresh = 0.0
 
     def add(self, experiment: Experiment) -> None:
         """Append the row of an experiment that has been journaled."""
@@ -41,25 +42,29 @@ class Publisher:
                 self._written.add(experiment.id)
 
     def refresh(self, force: bool = False) -> None:
+        """Write the Markdown pages again, unless that was done too recently."""
         with self._lab.mutex:
             began = monotonic()
-            if force or began >= self._due:
-                for name, render in _PAGES.items():
-                    path = self._lab.folder.path / name
-                    _clear_impostor(path)
-                    write_atomic(path, render(self._lab))
-                self._due = began + (monotonic() - began) * _REST
+            if began < self._next_refresh and not force:
+                return
+            for name, render in _PAGES.items():
+                path = self._lab.folder.path / name
+                _clear_impostor(path)
+                write_atomic(path, render(self._lab))
+            seconds = monotonic() - began
+            self._next_refresh = began + seconds * _REST
 
     def rebuild(self) -> None:
+        """Make every derived file agree with the journal."""
         with self._lab.mutex:
             rows = self._lab.state.experiments
             self._results.restore(tables.table(rows.values()))
-            self._log.restore(markdown.LOG_HEAD + "".join(map(markdown.log_line, rows.values())))
+            self._log.restore(markdown.log(rows.values()))
             self._written = set(rows)
             self.refresh(force=True)
 
     def intact(self) -> bool:
-        """Whether results.tsv is as it was last written."""
+        """Tell whether results.tsv is as it was last written."""
         with self._lab.mutex:
             return not self._results.content or self._results.intact()
 
@@ -68,7 +73,8 @@ class _Ledger:
     """A file that grows in place, so that `tail -f` can follow it."""
 
     def __init__(self, path: Path) -> None:
-        self.path, self.content = path, bytearray()
+        self.path = path
+        self.content = bytearray()  # what the file should hold
         self._signature: tuple[int, ...] | None = None
 
     def intact(self) -> bool:
@@ -77,12 +83,13 @@ class _Ledger:
         return _is_ordinary(self.path) and self._read(len(self.content) + 1) == self.content
 
     def append(self, text: str) -> None:
-        intact, data = self.intact(), text.encode()
+        was_intact = self.intact()
+        data = text.encode()
         _clear_impostor(self.path)
         with self.path.open("ab") as file:
             file.write(data)
         self.content += data
-        self._signature = signature(self.path) if intact else None  # a new row must not hide someone's edit
+        self._signature = signature(self.path) if was_intact else None  # a new row must not hide someone's edit
 
     def restore(self, text: str) -> None:
         """Append what is missing. Only a file that says something else is written again from the top."""
@@ -94,7 +101,8 @@ class _Ledger:
                 found = b""
                 file.truncate(0)
             file.write(wanted[len(found) :])
-        self.content, self._signature = bytearray(wanted), signature(self.path)
+        self.content = bytearray(wanted)
+        self._signature = signature(self.path)
 
     def _read(self, limit: int) -> bytes:
         with self.path.open("rb") as file:
@@ -106,24 +114,6 @@ def _is_ordinary(path: Path) -> bool:
 
 
 def _clear_impostor(path: Path) -> None:
-    """Writing through a link would change another file, and writing to a pipe would hang."""
+    """Remove a link or a pipe: writing through a link would change another file, and writing to a pipe would hang."""
     if not _is_ordinary(path) or path.stat().st_nlink > 1:
         remove(path)
-
-
-def write_output(folder: Folder, path: Path, text: str) -> None:
-    """Write a file that the user named, unless it belongs to the lab or to git."""
-    target = path.expanduser().resolve()
-    inside = [
-        home
-        for home in (folder.path, folder.git.git_dir)
-        if any(parent.exists() and parent.samefile(home) for parent in target.parents)
-    ]
-    is_output = target.suffix in (".html", ".csv") or target.name in ("eval-report.md", "report.md")
-    is_free = inside == [folder.path] and target.parent.samefile(folder.path) and (is_output or not target.exists())
-    if inside and not is_free:
-        raise UsageError(f"{path} is among the files of {inside[0].name}/, which must not be overwritten; name another")
-    try:
-        path.expanduser().write_bytes(text.encode())
-    except OSError as error:
-        raise UsageError(f"cannot write {path}: {error.strerror}; name another file") from None

@@ -8,19 +8,31 @@ from collections.abc import Iterable, Sequence
 from autoresearch.lab.state import State
 from autoresearch.lab.store import Lab
 from autoresearch.records import KEPT, Experiment, Score
-from autoresearch.views import diagrams, evidence, model, terminal
-from autoresearch.views.text import count, duration, fenced, markdown, money, number, signed, timestamp
+from autoresearch.views import diagrams, evidence, facts, graphs, model
+from autoresearch.views.facts import Fact
+from autoresearch.views.summary import summarise
+from autoresearch.views.text import count, duration, fenced, markdown, money, number, score_with_delta, timestamp
 
 _DERIVED = "Written from the journal; edits here are overwritten."
-LOG_HEAD = f"# Log\n\n{_DERIVED}\n\n"
 _REPORTED = 20  # rows of each list in the report; the lab's own files have them all
+_FAILING_TESTS_NAMED = 50
+
+
+def log(rows: Iterable[Experiment]) -> str:
+    return f"# Log\n\n{_DERIVED}\n\n" + "".join(log_line(row) for row in rows)
 
 
 def log_line(row: Experiment) -> str:
-    score = "" if row.metric is None else f" {number(row.metric)}" + (f" ({signed(row.delta)})" if row.delta else "")
-    reason = f" — {markdown(row.reason)}" if row.reason else ""
-    facts = ", ".join(filter(None, (timestamp(row.time), duration(row.duration_s), money(row.cost_usd))))
-    return f"- **{row.id}** `{row.status}`{score}: {markdown(row.description)}{reason} ({facts})\n"
+    line = f"- **{row.id}** `{row.status}`"
+    if row.metric is not None:
+        line += f" {score_with_delta(row.metric, row.delta)}"
+    line += f": {markdown(row.description)}"
+    if row.reason:
+        line += f" — {markdown(row.reason)}"
+    particulars = [duration(row.duration_s), money(row.cost_usd)]
+    if row.time:
+        particulars.insert(0, timestamp(row.time))
+    return f"{line} ({', '.join(particulars)})\n"
 
 
 def eval_report(lab: Lab) -> str:
@@ -28,13 +40,13 @@ def eval_report(lab: Lab) -> str:
 
 
 def branches(lab: Lab) -> str:
-    tree = diagrams.mermaid(diagrams.genealogy(lab.state))
+    tree = diagrams.mermaid(graphs.genealogy(lab.state))
     return _page("# Branches", _DERIVED, _branches(lab.state), "## Genealogy", fenced(tree, "mermaid"))
 
 
 def dead_ends(lab: Lab) -> str:
     about = f"What was tried and failed, newest first. {_DERIVED}"
-    return _page("# Dead ends", about, _attempts(model.dead_ends(lab.state)[::-1]))
+    return _page("# Dead ends", about, _attempts(reversed(model.dead_ends(lab.state))))
 
 
 def parking_lot(lab: Lab) -> str:
@@ -43,80 +55,102 @@ def parking_lot(lab: Lab) -> str:
 
 
 def report(lab: Lab, live: Score | None = None) -> str:
-    state, summary = lab.state, model.status(lab)
-    facts = [
-        f"{'- **' + label + ':**' if label else '  -'} {markdown(text)}"
-        for label, text in terminal.status_lines(summary)
-    ]
-    parts = [f"# Autoresearch report: {markdown(lab.folder.root.name)}", "\n".join(facts)]
-    if summary["keeps"]:
+    """Return the whole study as one page. `live` is the score of the user's checkout, if that was taken."""
+    summary = summarise(lab)
+    state = lab.state
+    parts = [f"# Autoresearch report: {markdown(lab.folder.root.name)}", _bullets(facts.of_study(summary))]
+    if summary.scores and summary.scores.keeps:
         parts += ["## Kept", _attempts(state.keeps()), f"To review them: `{model.review_command(state)}`"]
     parts += _evaluation(state, live)
-    parts += ["## Latest experiments", _attempts(list(state.experiments.values())[: -_REPORTED - 1 : -1])]
-    parts += ["## Latest dead ends", _attempts(model.dead_ends(state)[: -_REPORTED - 1 : -1])]
-    return _page(*parts, "## Parking lot", _parked(lab, _REPORTED), "## Branches", _branches(state))
+    parts += ["## Latest experiments", _attempts(model.newest(list(state.experiments.values()), _REPORTED))]
+    parts += ["## Latest dead ends", _attempts(model.newest(summary.dead_ends, _REPORTED))]
+    parts += ["## Parking lot", _parked(lab, limit=_REPORTED)]
+    parts += ["## Branches", _branches(state)]
+    return _page(*parts)
 
 
 def _page(*parts: str) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def _table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+def _bullets(lines: Iterable[Fact]) -> str:
+    bullets = []
+    for label, text in lines:
+        start = f"- **{label}:**" if label else "  -"
+        bullets.append(f"{start} {markdown(text)}")
+    return "\n".join(bullets)
+
+
+def _table(head: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     """The cells are Markdown already."""
-    body = [f"| {' | '.join(row)} |" for row in rows]
-    return "\n".join([f"| {' | '.join(head)} |", "|" + "---|" * len(head), *body]) if body else "None."
+    if not rows:
+        return "None."
+    rule = "|" + "---|" * len(head)
+    return "\n".join([_table_row(head), rule, *(_table_row(row) for row in rows)])
+
+
+def _table_row(cells: Sequence[str]) -> str:
+    return f"| {' | '.join(cells)} |"
 
 
 def _attempts(rows: Iterable[Experiment]) -> str:
-    cells = ((r.id, markdown(r.description), number(r.metric), f"`{r.status}`", markdown(r.reason)) for r in rows)
-    return _table(("Id", "Change", "Score", "Verdict", "Why"), cells)
+    cells = []
+    for row in rows:
+        cells.append([row.id, markdown(row.description), number(row.metric), f"`{row.status}`", markdown(row.reason)])
+    return _table(["Id", "Change", "Score", "Verdict", "Why"], cells)
 
 
 def _parked(lab: Lab, limit: int | None = None) -> str:
     ideas = lab.search.parked()[:limit]
-    return _table(("Idea", "From"), ((markdown(idea["text"]), markdown(idea["origin"])) for idea in ideas))
+    return _table(["Idea", "From"], [[markdown(idea["text"]), markdown(idea["origin"])] for idea in ideas])
 
 
 def _evaluation(state: State, live: Score | None = None) -> list[str]:
     if not state.branches:
         return ["No baseline was measured."]
-    best = state.current.score
-    scores = {f"Baseline ({state.current.baseline})": state.baseline.score, f"Best ({state.current.tip_id})": best}
+    return ["## Scores", _scores(state, live), *_weakest_slices(state), *_failures(state.current.score)]
+
+
+def _scores(state: State, live: Score | None) -> str:
+    branch = state.current
+    columns = {f"Baseline ({branch.baseline})": state.baseline.score, f"Best ({branch.tip_id})": branch.score}
     if live:
-        scores["Your checkout, now"] = live
-    rows = evidence.side_by_side(state.baseline.goal, list(scores.values()))
-    parts = ["## Scores", _table(("", *scores), ((markdown(name), *map(number, values)) for name, values in rows))]
-    if slices := evidence.worst_slices(state):
-        cells = (
-            (
-                markdown(s["gate"]),
-                markdown(s["label"]),
-                str(s["count"]),
-                *(number(s[key]) for key in ("mean", "low", "high")),
-            )
-            for s in slices
-        )
-        parts += ["## Weakest slices", _table(("Gate", "Slice", "Cases", "Mean", "95% from", "to"), cells)]
-    if best.failing or best.notes:
-        listed = "".join(f"\n- {markdown(name)}" for name in best.failing[:50])
-        parts += ["## What still fails", f"{count(len(best.failing), 'starting test')} not passing.\n{listed}".strip()]
-        parts += [fenced(best.notes)] if best.notes else []
+        columns["Your checkout, now"] = live
+    figures = evidence.side_by_side(state.baseline.goal, list(columns.values()))
+    return _table(["", *columns], [[markdown(figure.name), *map(number, figure.values)] for figure in figures])
+
+
+def _weakest_slices(state: State) -> list[str]:
+    cells = []
+    for weak in evidence.worst_slices(state):
+        figures = [number(weak.mean), number(weak.low), number(weak.high)]
+        cells.append([markdown(weak.gate), markdown(weak.label), str(weak.count), *figures])
+    if not cells:
+        return []
+    return ["## Weakest slices", _table(["Gate", "Slice", "Cases", "Mean", "95% from", "to"], cells)]
+
+
+def _failures(score: Score) -> list[str]:
+    if not score.failing and not score.notes:
+        return []
+    parts = ["## What still fails", f"{count(len(score.failing), 'starting test')} not passing."]
+    if score.failing:
+        parts.append("\n".join(f"- {markdown(name)}" for name in score.failing[:_FAILING_TESTS_NAMED]))
+    if score.notes:
+        parts.append(fenced(score.notes))
     return parts
 
 
 def _branches(state: State) -> str:
     rows = [row for row in model.own(state) if row.status != "baseline"]
-    tried, kept = Counter(row.branch for row in rows), Counter(row.branch for row in rows if row.status in KEPT)
-    cells = (
-        (
-            markdown(name) + (" (current)" if name == state.branch else ""),
-            line.origin,
-            f"{tried[name]:,}",
-            f"{kept[name]:,}",
-            number(state.baselines[line.baseline].score.value),
-            f"{number(line.score.value)} ({line.tip_id})",
-        )
-        for name, line in state.branches.items()
-        if name
-    )
-    return _table(("Branch", "From", "Experiments", "Kept", "Baseline", "Best"), cells)
+    tried = Counter(row.branch for row in rows)
+    kept = Counter(row.branch for row in rows if row.status in KEPT)
+    cells = []
+    for name, branch in state.branches.items():
+        if not name:  # no run has begun it yet
+            continue
+        title = markdown(name) + (" (current)" if name == state.branch else "")
+        start = number(state.baselines[branch.baseline].score.value)
+        best = f"{number(branch.score.value)} ({branch.tip_id})"
+        cells.append([title, branch.origin, f"{tried[name]:,}", f"{kept[name]:,}", start, best])
+    return _table(["Branch", "From", "Experiments", "Kept", "Baseline", "Best"], cells)

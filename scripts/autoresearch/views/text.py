@@ -5,60 +5,111 @@ from __future__ import annotations
 import re
 import time
 
-_ESCAPE_CODE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\))")
-# Controls, the marks that reorder a line on screen, and halves of characters that cannot be encoded.
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|^[#>+=-]")
-_LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
+from autoresearch.ansi import strip_ansi
+
+_UNPRINTABLE = re.compile(
+    r"""
+      [\x00-\x08\x0b-\x1f\x7f-\x9f]  # control characters, other than a tab and a line feed
+    | [\u202a-\u202e\u2066-\u2069]   # marks that reorder a line on screen
+    | [\ud800-\udfff]                # halves of characters, which cannot be encoded
+    """,
+    re.VERBOSE,
+)
+_MARKUP = re.compile(
+    r"""
+      [\\`*\[\]|~$]   # these have a meaning anywhere
+    | (?<![^\W_]) _   # an underscore that starts a word:  _private, but not snake_case
+    | _ (?![^\W_])    # an underscore that ends one
+    | : (?=//)        # the colon of  http://  , which would make a link
+    | (?<=www) \.     # and so would the dot of  www.
+    | ^ [#>+=-]       # a heading, a quote or a list
+    """,
+    re.VERBOSE,
+)
+_ENTITY_START = re.compile(r"&(?=#?\w+;)")  # the & of "&amp;" or "&#60;"
+_LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")  # "1. " or "1) "
 
 
 def plain(text: str) -> str:
-    """One line, with no control or escape codes."""
+    """Return the text on one line, with no control or escape codes."""
     if not text.isprintable():
-        text = _UNPRINTABLE.sub(" ", _ESCAPE_CODE.sub("", text))
+        text = _UNPRINTABLE.sub(" ", strip_ansi(text))
     return " ".join(text.split())
 
 
 def block(text: str) -> str:
-    """Like `plain`, but with its lines and indentation. A code is shown as a mark, since it may be the point."""
+    """Return the text with its lines and indentation. A control code is shown as a mark, since it may be the point."""
     return _UNPRINTABLE.sub("\ufffd", text.replace("\r\n", "\n"))
 
 
 def clip(text: str, width: int) -> str:
     text = plain(text)
-    return text if len(text) <= width else text[: width - 1].rstrip() + "…"
+    if len(text) <= width:
+        return text
+    return text[: width - 1].rstrip() + "…"
 
 
 def markdown(text: str) -> str:
-    """One line that renders as itself in a paragraph, a list or a table."""
-    text = re.sub(r"&(?=#?\w+;)", "&amp;", plain(text)).replace("<", "&lt;")
-    return _LIST_NUMBER.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", text))
+    """Return one line of Markdown that renders as the text itself, in a paragraph, a list or a table."""
+    text = _ENTITY_START.sub("&amp;", plain(text))
+    text = text.replace("<", "&lt;")
+    text = _MARKUP.sub(r"\\\g<0>", text)
+    return _LIST_NUMBER.sub(r"\1\\\2", text)
 
 
 def fenced(text: str, language: str = "text") -> str:
-    fence = "`" * max([2, *map(len, re.findall("`+", text))]) + "`"
+    """Return a Markdown code block, with a fence that the text cannot close."""
+    longest_run = max((len(run) for run in re.findall("`+", text)), default=0)
+    fence = "`" * max(3, longest_run + 1)
     return f"{fence}{language}\n{block(text).rstrip()}\n{fence}"
 
 
 def number(value: float | None) -> str:
-    """Six significant digits, or all of a large number's; "-" for none."""
+    """Return six significant digits, or all the digits of a large number, or "-" for no value."""
     if value is None:
         return "-"
-    return f"{value:.0f}" if 1e5 <= abs(value) < 1e15 else f"{value + 0.0:.6g}"
+    if 1e5 <= abs(value) < 1e15:
+        return f"{value:.0f}"
+    return f"{value + 0.0:.6g}"  # adding zero turns -0 into 0
 
 
 def signed(value: float) -> str:
-    return ("+" if value > 0 else "") + number(value if abs(value) >= 1e3 else float(f"{value:.4g}"))
+    sign = "+" if value > 0 else ""
+    if abs(value) < 1000:
+        value = _rounded(value, digits=4)
+    return sign + number(value)
+
+
+def percent(share: float) -> str:
+    """Return a share such as -0.2012 as "-20.1%"."""
+    return signed(_rounded(100 * share, digits=3)) + "%"
+
+
+def _rounded(value: float, digits: int) -> float:
+    return float(f"{value:.{digits}g}")
 
 
 def change(before: float, after: float) -> str:
-    """Such as `0.5 -> 0.6 (+20%)`. From 0 there is no share, so the difference is given."""
-    share = f"{signed(float(f'{100 * (after - before) / abs(before):.3g}'))}%" if before else signed(after)
-    return f"{number(before)} -> {number(after)} ({share if after != before else 'unchanged'})"
+    """Return, for example, "0.5 -> 0.6 (+20%)". From 0 there is no share, so the difference is given."""
+    if after == before:
+        size = "unchanged"
+    elif before == 0:
+        size = signed(after)
+    else:
+        size = percent((after - before) / abs(before))
+    return f"{number(before)} -> {number(after)} ({size})"
+
+
+def score_with_delta(score: float, delta: float | None) -> str:
+    """Return, for example, "1.5 (-0.25)"."""
+    if not delta:
+        return number(score)
+    return f"{number(score)} ({signed(delta)})"
 
 
 def count(amount: int, noun: str) -> str:
-    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
+    plural = "" if amount == 1 else "s"
+    return f"{amount:,} {noun}{plural}"
 
 
 def money(usd: float) -> str:
@@ -66,15 +117,22 @@ def money(usd: float) -> str:
 
 
 def duration(seconds: float) -> str:
+    if seconds < 10:
+        return f"{seconds:.1f}s"
     if seconds < 59.5:
-        return f"{seconds:.1f}s" if seconds < 10 else f"{seconds:.0f}s"
-    minutes, rest = divmod(round(seconds), 60)
-    return f"{minutes}m{rest:02d}s" if minutes < 60 else f"{minutes // 60}h{minutes % 60:02d}m"
+        return f"{seconds:.0f}s"
+    minutes, odd_seconds = divmod(round(seconds), 60)
+    if minutes < 60:
+        return f"{minutes}m{odd_seconds:02d}s"
+    hours, odd_minutes = divmod(minutes, 60)
+    return f"{hours}h{odd_minutes:02d}m"
 
 
 def timestamp(epoch: float) -> str:
-    """ISO 8601 in UTC. Imported history may have no time, which is 0."""
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(epoch)) if epoch else ""
+    """Return the time as ISO 8601 in UTC. Imported history may have no time, which is 0 and gives ""."""
+    if not epoch:
+        return ""
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(epoch))
 
 
 def local_time(epoch: float) -> str:

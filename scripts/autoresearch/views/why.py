@@ -1,71 +1,84 @@
-"""The why-doc: a keep's certificate, for people."""
+"""`why.md`: the certificate of a keep, for people."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
-from autoresearch.records import Json
+from autoresearch.events import Certificate, Result
+from autoresearch.records import Interval
+from autoresearch.replies import CriticReview
+from autoresearch.views.facts import Fact
 from autoresearch.views.text import change, count, markdown, number, short, signed
 
-_SHOWN = 20
+_LISTED = 20
 
 
-def why_doc(keep_event: Json) -> str:
-    row = keep_event["experiment"]
-    facts = "".join(f"- **{label}:** {markdown(text)}\n" for label, text in why_lines(keep_event))
-    return f"# Why {row['id']} was kept\n\n{markdown(row['description'])}\n\n{facts}"
+def why_doc(keep: Result) -> str:
+    row = keep.experiment
+    evidence = "".join(f"- **{label}:** {markdown(text)}\n" for label, text in why_lines(keep))
+    return f"# Why {row.id} was kept\n\n{markdown(row.description)}\n\n{evidence}"
 
 
-def why_lines(keep_event: Json) -> Iterator[tuple[str, str]]:
-    """The evidence as (label, text)."""
-    row, proof = keep_event["experiment"], keep_event["certificate"]
-    goal, reply = proof["goal"], keep_event.get("reply") or {}
-    direction = "lower" if goal["minimize"] else "higher"
-    optional = (
-        ("Asked to try", (keep_event.get("topic") or {}).get("text")),
-        ("Predicted", reply.get("prediction")),
-        ("Measured", f"{goal['name']} {change(proof['before'], proof['after'])}; {direction} is better"),
-        ("Interval", _interval(proof["interval"])),
-        ("Verdict", row["reason"]),
-        ("Tests fixed", _some(proof["fixed"])),
-        ("Gates", _gates(proof["gates_before"], proof["gates_after"])),
-        ("Holdout", "passed" if proof["holdout"] == "passed" else "none is set, so overfitting was not checked"),
-        *_critic(proof["critic"]),
-        ("Approval", proof["approval"] and f"a person approved {proof['approval']}"),
-        ("Files", _some(row["files"])),
-        ("Commit", f"{short(proof['commit'])} on {short(proof['base'])}, tree {short(proof['tree'])}"),
-        ("Judge", f"pins {short(proof['pins'])}, autonomy level {proof['level']}"),
-    )
-    return ((label, text) for label, text in optional if text)
+def why_lines(keep: Result) -> list[Fact]:
+    """Return the evidence for a keep, without the facts on which there is nothing to say."""
+    assert keep.certificate is not None
+    return [fact for fact in _evidence(keep, keep.certificate) if fact.text]
 
 
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:_SHOWN]) + (f" and {len(names) - _SHOWN:,} more" if len(names) > _SHOWN else "")
+def _evidence(keep: Result, proof: Certificate) -> Iterator[Fact]:
+    yield Fact("Asked to try", keep.topic.text)
+    yield Fact("Predicted", keep.reply.prediction)
+    direction = "lower" if proof.goal.minimize else "higher"
+    yield Fact("Measured", f"{proof.goal.name} {change(proof.before, proof.after)}; {direction} is better")
+    if proof.interval:
+        yield Fact("Interval", _interval(proof.interval))
+    yield Fact("Verdict", keep.experiment.reason)
+    yield Fact("Tests fixed", some(proof.fixed))
+    yield Fact("Gates", _gates(proof.gates_before, proof.gates_after))
+    if proof.holdout == "passed":
+        yield Fact("Holdout", "passed")
+    else:
+        yield Fact("Holdout", "none is set, so overfitting was not checked")
+    yield from _critic(proof.critic)
+    if proof.approval:
+        yield Fact("Approval", f"a person approved {proof.approval}")
+    yield Fact("Files", some(keep.experiment.files))
+    yield Fact("Commit", f"{short(proof.commit)} on {short(proof.base)}, tree {short(proof.tree)}")
+    yield Fact("Judge", f"pins {short(proof.pins)}, autonomy level {proof.level}")
 
 
-def _interval(interval: Json | None) -> str:
-    if not interval:
-        return ""
-    over = count(interval["pairs"], "pair") if "pairs" in interval else count(interval["cases"], "case")
-    gain, low, high = (signed(interval[key]) for key in ("gain", "low", "high"))
-    return f"a gain of {gain}, between {low} and {high}, over {over}"
+def some(names: list[str]) -> str:
+    """Return the first names of a list, and the number of the others."""
+    text = ", ".join(names[:_LISTED])
+    if len(names) > _LISTED:
+        text += f" and {len(names) - _LISTED:,} more"
+    return text
+
+
+def _interval(interval: Interval) -> str:
+    bounds = f"a gain of {signed(interval.gain)}, between {signed(interval.low)} and {signed(interval.high)}"
+    if interval.pairs is not None:
+        return f"{bounds}, over {count(interval.pairs, 'pair')}"
+    return f"{bounds}, over {count(interval.cases or 0, 'case')}"
 
 
 def _gates(before: dict[str, float], after: dict[str, float]) -> str:
-    moved = [
-        f"{name} {number(before.get(name))} -> {number(now)}" for name, now in after.items() if before.get(name) != now
-    ]
-    return "; ".join([*moved, f"{len(after) - len(moved)} unchanged"] if len(moved) < len(after) else moved)
+    parts = []
+    for name, value in after.items():
+        if before.get(name) != value:
+            parts.append(f"{name} {number(before.get(name))} -> {number(value)}")
+    if unchanged := len(after) - len(parts):
+        parts.append(f"{unchanged} unchanged")
+    return "; ".join(parts)
 
 
-def _critic(critic: Json | None) -> Iterator[tuple[str, str]]:
-    if not critic:
-        yield "Critic", "not asked"
+def _critic(review: CriticReview | None) -> Iterator[Fact]:
+    if not review:
+        yield Fact("Critic", "not asked")
         return
-    same = ", the same model as the builder," if critic["same_model"] else ""
-    yield (
-        "Critic",
-        f"{critic['model'] or 'the agent'}{same} made {count(len(critic['attempts']), 'attempt')} to falsify it",
-    )
-    for attempt in critic["attempts"][:_SHOWN]:
-        yield "Critic tried", attempt["claim"]
+    critic = review.model or "the agent"
+    if review.same_model:
+        critic += ", the same model as the builder,"
+    yield Fact("Critic", f"{critic} made {count(len(review.attempts), 'attempt')} to falsify it")
+    for attempt in review.attempts[:_LISTED]:
+        yield Fact("Critic tried", attempt.claim)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from autoresearch import events
-from autoresearch.codec import encode
 from autoresearch.gate.evaluator import Evaluator
 from autoresearch.lab import branches
 from autoresearch.lab.clone import Clone
@@ -49,4 +48,4 @@ def _finish_keep(lab: Lab, keep: events.Result) -> None:
     lab.record(keep)
     folder = lab.folder.run_dir(keep.experiment.id)
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / "why.md").write_text(why_doc(encode(keep)), errors="replace")
+    (folder / "why.md").write_text(why_doc(keep), errors="replace")

@@ -49,7 +49,7 @@ class Recorder:
         line = progress_line(row, self.lab.state.baseline.goal)
         self.log.say(line)
         if row.status in KEPT:
-            self.runs.save(row.id, "why.md", why_doc(encode(result)))
+            self.runs.save(row.id, "why.md", why_doc(result))
             self.notifier.send("keep", line, experiment=encode(row))
         elif row.status == "held":
             self.notifier.send("held", line, experiment=encode(row))

@@ -13,12 +13,13 @@ from http.server import BaseHTTPRequestHandler
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
+from autoresearch.codec import encode
 from autoresearch.errors import LabError
 from autoresearch.lab import journal, lock
 from autoresearch.lab.folder import Folder
 from autoresearch.lab.store import Lab
 from autoresearch.records import Json
-from autoresearch.views import page
+from autoresearch.views.dashboard import data, page, story
 
 # Any other name is a web page that pointed its own domain at this machine. Any port will do, as `ssh -L` changes it.
 _OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNORECASE)
@@ -29,26 +30,28 @@ class Dashboard(socketserver.ThreadingTCPServer):
     daemon_threads = True
 
     def __init__(self, folder: Folder, port: int) -> None:
-        self._lab, self._mutex = Lab(folder), threading.Lock()
-        self.page, self.policy = page.live()
+        self._lab = Lab(folder)
+        self._mutex = threading.Lock()
+        self.page = page.live()
         super().__init__(("127.0.0.1", port), _Handler)
 
     def study(self, query: dict[str, str]) -> Json:
         """The query says what the page has. An idle page must cost nothing, since it shares a machine with timings."""
         with self._mutex:
             lab = self._current()
-            facts = (lab.at.hash, lock.holder(lab.folder.path), lock.last_beat(lab.folder.path).get("phases"))
-            version = str(zlib.crc32(repr(facts).encode()))
+            version = _version(lab)
             if query.get("version") == version:
                 return {"version": version}
-            rows = query.get("rows", "") if query.get("lab") == lab.state.id else ""
-            known = int(rows) if re.fullmatch("[0-9]{1,9}", rows) else 0
-            return {**page.study(lab, known if known <= len(lab.state.experiments) else 0), "version": version}
+            study = data.study(lab, known=_known_rows(lab, query))
+            return {**data.as_json(study), "version": version}
 
     def detail(self, name: str) -> Json | None:
         with self._mutex:
             lab = self._current()
-            return page.detail(lab, name) if name in lab.state.experiments else None
+            if name not in lab.state.experiments:
+                return None
+            found: Json = encode(story.story(lab, name))
+            return found
 
     def handle_error(self, request: Any, client_address: Any) -> None:
         if not isinstance(sys.exc_info()[1], ConnectionError):  # a closed tab
@@ -63,6 +66,21 @@ class Dashboard(socketserver.ThreadingTCPServer):
         return self._lab
 
 
+def _version(lab: Lab) -> str:
+    """Return a number that changes whenever the page has something new to show."""
+    folder = lab.folder.path
+    facts = (lab.at.hash, lock.holder(folder), lock.last_beat(folder).get("phases"))
+    return str(zlib.crc32(repr(facts).encode()))
+
+
+def _known_rows(lab: Lab, query: dict[str, str]) -> int:
+    """Return how many of this lab's rows the page has already."""
+    rows = query.get("rows", "")
+    if query.get("lab") != lab.state.id or not re.fullmatch("[0-9]{1,9}", rows):
+        return 0
+    return int(rows) if int(rows) <= len(lab.state.experiments) else 0
+
+
 class _Handler(BaseHTTPRequestHandler):
     server: Dashboard
     timeout = 30
@@ -73,7 +91,7 @@ class _Handler(BaseHTTPRequestHandler):
             if not _OWN_HOST.fullmatch(self.headers.get("Host", "")):
                 self._send(HTTPStatus.FORBIDDEN, "text/plain", "Open this page as 127.0.0.1 or localhost.")
             elif url.path == "/":
-                self._send(HTTPStatus.OK, "text/html", self.server.page)
+                self._send(HTTPStatus.OK, "text/html", self.server.page.html)
             elif found := self._data(url.path, dict(parse_qsl(url.query))):
                 self._send(HTTPStatus.OK, "application/json", json.dumps(found, separators=(",", ":")))
             else:
@@ -84,7 +102,9 @@ class _Handler(BaseHTTPRequestHandler):
     def _data(self, path: str, query: dict[str, str]) -> Json | None:
         if path == "/study.json":
             return self.server.study(query)
-        return self.server.detail(query.get("id", "")) if path == "/experiment.json" else None
+        if path == "/experiment.json":
+            return self.server.detail(query.get("id", ""))
+        return None
 
     def _send(self, status: HTTPStatus, kind: str, text: str) -> None:
         body = text.encode(errors="replace")
@@ -92,7 +112,7 @@ class _Handler(BaseHTTPRequestHandler):
         headers = {
             "Content-Type": f"{kind}; charset=utf-8",
             "Content-Length": str(len(body)),
-            "Content-Security-Policy": f"{self.server.policy}; frame-ancestors 'none'",
+            "Content-Security-Policy": f"{self.server.page.policy}; frame-ancestors 'none'",
             "Cross-Origin-Resource-Policy": "same-origin",
             "X-Content-Type-Options": "nosniff",
             "Cache-Control": "no-store",

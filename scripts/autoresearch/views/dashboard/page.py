@@ -1,0 +1,56 @@
+"""Put the dashboard's HTML, style and script together as one page."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import json
+from dataclasses import dataclass
+from string import Template
+
+from autoresearch.records import Json
+from autoresearch.system.files import resource
+
+
+@dataclass(frozen=True)
+class Page:
+    html: str
+    policy: str  # its content security policy
+
+
+def live() -> Page:
+    """Return the page that fetches its data from the server."""
+    return _page(data=None, may_connect_to="'self'")
+
+
+def carrying(data: Json) -> Page:
+    """Return the page with its data in it, which needs no server."""
+    return _page(data, may_connect_to="'none'")
+
+
+def _page(data: Json | None, may_connect_to: str) -> Page:
+    style = _asset("dashboard.css")
+    script = _asset("dashboard.js")
+    rules = (
+        "default-src 'none'",
+        f"style-src {_hash_source(style)}",
+        f"script-src {_hash_source(script)}",
+        "img-src data:",
+        f"connect-src {may_connect_to}",
+        "base-uri 'none'",
+        "form-action 'none'",
+    )
+    policy = "; ".join(rules)
+    inert = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")  # so that no text can end its element
+    html = Template(_asset("dashboard.html")).substitute(policy=policy, style=style, script=script, data=inert)
+    return Page(html, policy)
+
+
+def _asset(name: str) -> str:
+    return (resource("assets") / name).read_text("utf-8")
+
+
+def _hash_source(source: str) -> str:
+    """Return the words with which a content security policy allows this very text, and no other."""
+    digest = hashlib.sha256(source.encode()).digest()
+    return f"'sha256-{base64.b64encode(digest).decode()}'"
