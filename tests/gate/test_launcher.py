@@ -275,6 +275,14 @@ def test_check_tells_a_long_queue_from_an_endless_one(make, slurm, monkeypatch):
     assert not jobs(slurm)
 
 
+@toolchain
+def test_a_run_does_not_wait_for_a_job_that_can_never_start(make, slurm, monkeypatch):
+    monkeypatch.setattr(launcher, "QUEUE_CHECK_S", 0.5)
+    with pytest.raises(LabError, match="PartitionTimeLimit"):
+        make("sbatch --time=600").run([job("true")])
+    assert not jobs(slurm)
+
+
 @pytest.mark.parametrize("spec", [" ", "sbatch -p 'gpu", "ssh", "ssh -p 22", "ssh -i", "ssh node nice"])
 def test_a_spec_that_cannot_be_read_is_a_usage_error(spec, tmp_path):
     with pytest.raises(UsageError, match="eval_launcher"):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 
 from autoresearch import events
-from autoresearch.commands import run
+from autoresearch.commands import own_engine, run
 from autoresearch.commands.person import require_person
 from autoresearch.lab import folder, lock
 from autoresearch.lab.store import Lab
@@ -15,6 +15,8 @@ configure = run.configure
 
 def main(args: argparse.Namespace) -> int:
     repo = folder.find(args.repo_root)
+    if not args.dry_run:
+        own_engine.restore_if_deleted(repo)
     lab = Lab(repo, light=True)
     # A new runner with --forever may be the OS restarting a service, which must not lift a person's pause.
     may_be_a_restart = args.forever and not lock.holder(repo.path)
