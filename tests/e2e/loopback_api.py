@@ -61,6 +61,8 @@ def events(block, model):
 class Turn(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        credentials = {self.headers.get(name, "").removeprefix("Bearer ") for name in ("authorization", "x-api-key")}
+        self.server.logins.append((self.path.partition("/v1/")[0], credentials - {""}))
         step = self.server.answer(request)
         if step["type"] == "error":
             body = json.dumps({"type": "error", "error": {"type": step["kind"], "message": "scripted"}})
@@ -89,6 +91,7 @@ class Api(ThreadingHTTPServer):
         self.socket.close()
         self.socket = listener
         self.steps, self.requests, self.times, self.calls = [], [], [], {}
+        self.logins = []  # of each request: the path of the base URL, and the credentials
 
     def answer(self, request):
         self.requests.append(request)

@@ -188,8 +188,8 @@ def test_the_builder_gets_least_privilege_and_the_repos_guidance(tmp_path):
     write(study.repo, {"AGENTS.md": "Never use globals."})
     study.run(score(11))
     builder, critic = (" ".join(call["argv"]) for call in study.calls())
-    assert "dangerously" not in builder and "--permission-mode dontAsk" in builder
-    assert "--model small --max-turns 7" in builder and "Bash(true *)" in builder and "cat score" not in builder
+    assert "dangerously" not in builder and "--permission-mode acceptEdits" in builder
+    assert "--model small --max-turns 7" in builder and "Bash(true *)" in builder and "Bash(cat *)" in builder
     assert "--model big" in critic and "--tools Read,Glob,Grep --disallowedTools" in critic
     prompt = study.calls()[0]["prompt"]
     assert "Use tabs" in prompt and "Never use globals." in prompt and " @secret.txt" not in prompt

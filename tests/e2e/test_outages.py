@@ -56,8 +56,16 @@ def test_what_needs_a_person_stops_at_once(tmp_path):
     assert "claude is not on PATH" in study.cli("run", "--detach", code=1, PATH=str(tmp_path / "bare")).stderr
     study.configure(agent_cmd="no-such-agent")
     assert "agent_cmd cannot be started" in study.cli("run", code=1).stderr
-    study.configure(agent_cmd="false")
+    study.configure(agent_cmd="echo half an edit > notes.txt; false")
     assert statuses(study.run(iterations=50, code=1)) == ["crash"] * 5
+
+
+def test_another_agents_failure_that_changed_nothing_is_waited_out(tmp_path):
+    study = Study(tmp_path, SCORE).init(*BY_SCORE)
+    study.configure(agent_cmd=study.agent_cmd).script({"stdout": "HTTP 429", "exit": 1}, role="critic")
+    only_litter = {"files": {"__pycache__/calc.pyc": ""}, "stdout": "no connection", "exit": 1}
+    assert statuses(study.run(only_litter, score(11), iterations=1)) == ["keep"]
+    assert [pause["why"].rpartition(". ")[2] for pause in study.events("mode")] == ["no connection", "HTTP 429"]
 
 
 def test_prose_is_only_prose(tmp_path):

@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
+import os
 import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 
+from autoresearch.agent import codex, other
 from autoresearch.agent.call import Call
 from autoresearch.agent.claude import command
-from autoresearch.agent.claude.command import environment
-from autoresearch.agent.claude.events import TokenMeter
-from autoresearch.agent.claude.login import billing, login_problem
+from autoresearch.agent.claude.events import NO_SANDBOX, TokenMeter
+from autoresearch.agent.claude.login import Login
 from autoresearch.agent.output import classify
 from autoresearch.agent.reply import Reply
 from autoresearch.errors import Cancelled
 from autoresearch.system import process
+from autoresearch.system.files import remove
 
-__all__ = ["Call", "Stopped", "billing", "environment", "login_problem", "missing", "start"]
+_MAX_TMP_LENGTH = 40  # the CLI's sandbox makes sockets in there, and a socket's path has room for about 100 characters
 
 
 class Stopped(Cancelled):
@@ -32,20 +38,71 @@ def missing(agent_cmd: str) -> str:
     return command.NOT_INSTALLED
 
 
+def login_problem(login: Login, cwd: Path) -> str:
+    """Ask `claude`, with a call's own settings. Only `doctor` does, because polling can spoil a token refresh."""
+    timeout = 30
+    env = command.environment(os.environ, login, timeout)
+    with _private_folder() as private:
+        status = process.run(command.status_arguments(login, private), cwd=cwd, timeout=timeout, env=env)
+    if status.ok:
+        return ""
+    return f"claude is not logged in; run `claude` and /login. Billing would be: {login.billing}"
+
+
 def start(call: Call) -> Reply:
     """Run the agent to its end. Raise `Stopped` if the run is cancelled meanwhile."""
-    argv = process.shell(call.agent_cmd) if call.agent_cmd else command.arguments(call)
+    reply = _run(call)
+    shell = call.shell
+    if reply.text == NO_SANDBOX and shell and shell.sandboxed and not shell.sandbox_required:
+        reply = _run(replace(call, shell=replace(shell, sandboxed=False)))
+        return replace(reply, warning="claude cannot start its sandbox, so the builder's shell has the allow-list")
+    return reply
+
+
+@contextmanager
+def _private_folder() -> Iterator[Path]:
+    """Make a folder with a short path, which only this user can read, for the length of one call."""
+    usual = tempfile.gettempdir()
+    parent = usual if len(usual) <= _MAX_TMP_LENGTH else "/tmp"
+    folder = Path(tempfile.mkdtemp(prefix="agent-", dir=parent)).resolve()
+    try:
+        yield folder
+    finally:
+        remove(folder)
+
+
+def _arguments(call: Call, private: Path) -> Sequence[str]:
+    if not call.agent_cmd:
+        return command.arguments(call, private)
+    if codex.is_short_form(call.agent_cmd):
+        return process.shell(codex.command(call, private))
+    return process.shell(call.agent_cmd)
+
+
+def _environment(call: Call, private: Path) -> dict[str, str]:
+    env = command.environment(call.env, call.login, call.timeout)
+    env["AUTORESEARCH_ROLE"] = call.role
+    if call.scratch:
+        env["AUTORESEARCH_SCRATCH"] = str(call.scratch)
+        env["PATH"] = os.pathsep.join([str(call.scratch / "bin"), *os.get_exec_path(env)])
+    if call.shell and call.shell.sandboxed:
+        env.update(command.sandbox_environment(private))
+    return env
+
+
+def _run(call: Call) -> Reply:
     meter = TokenMeter(call.max_tokens)
     try:
-        result = process.run(
-            argv,
-            cwd=call.cwd,
-            timeout=call.timeout,
-            env={**call.env, "AUTORESEARCH_ROLE": call.role},
-            stdin=call.prompt,
-            interrupt_first=True,  # claude then still reports what it has spent
-            enough=meter.watch if call.max_tokens else None,
-        )
+        with _private_folder() as private:
+            result = process.run(
+                _arguments(call, private),
+                cwd=call.cwd,
+                timeout=call.timeout,
+                env=_environment(call, private),
+                stdin=call.prompt,
+                interrupt_first=True,  # claude then still reports what it has spent
+                enough=meter.watch if call.max_tokens else None,
+            )
     except process.Interrupted as interrupted:
         raise Stopped(_read(call, interrupted.result)) from None
 
@@ -56,6 +113,8 @@ def start(call: Call) -> Reply:
         return replace(reply, outcome="timeout", text=f"it was still running after {call.timeout:g} s")
     if result.code in (process.NOT_EXECUTABLE, process.NOT_FOUND):
         return Reply("needs_person", text=_cannot_start(call, result), usd=0.0, tokens=0)
+    if reply.unexplained and not call.tree_changed():
+        return other.as_outage(reply)
     return reply
 
 

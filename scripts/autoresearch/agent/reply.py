@@ -7,6 +7,8 @@ from typing import Literal
 
 from autoresearch.records import Json
 
+MAX_REPLY = 1 << 20
+
 Outcome = Literal[
     "ok",
     "no_reply",  # it finished, but without the structured reply
@@ -31,3 +33,5 @@ class Reply:
     model: str = ""
     resets_at: float | None = None  # when a usage limit ends, in seconds since 1970
     overage: bool = False  # the plan is spent, and this call was paid for on top of it
+    unexplained: bool = False  # an `agent_cmd` failed, and nothing shows whether its service or its own work did
+    warning: str = ""  # something that the user should hear of, though the call went on

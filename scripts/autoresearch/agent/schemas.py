@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from autoresearch.memory.sanitise import MEMORY_REQUESTS
-from autoresearch.records import Json, Role
+from autoresearch.records import Json
 
 _TEXT: Json = {"type": "string"}
 _FLAG: Json = {"type": "boolean"}
@@ -36,8 +36,9 @@ _CHANGE = _object(
     },
 )
 
-SCHEMAS: dict[Role, Json] = {
+SCHEMAS = {
     "builder": _CHANGE,
+    "repair": _CHANGE,
     "researcher": _object(required={"ideas": _list(_IDEA)}),
     "critic": _object(required={"attempts": _list(_ATTEMPT)}),
 }

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import itertools
-import os
 import re
 import shutil
 from collections.abc import Iterator
@@ -22,6 +21,7 @@ from autoresearch.lab.clone import Clone
 from autoresearch.lab.config import Config
 from autoresearch.lab.folder import Folder
 from autoresearch.lab.store import Lab
+from autoresearch.loop.shared import agent_setup
 from autoresearch.rules import modes, verdict
 from autoresearch.system import isolate, process
 from autoresearch.views.text import number, plain
@@ -50,6 +50,7 @@ def main(args: argparse.Namespace) -> int:
     checks = itertools.chain(
         _check_git(repo),
         _check_agent(repo, settings),
+        _check_shell(settings),
         _check_disk(repo),
         _check_isolation(settings),
         _check_lab(repo, settings),
@@ -80,10 +81,25 @@ def _check_git(repo: Folder) -> Iterator[Check]:
 def _check_agent(repo: Folder, settings: Config) -> Iterator[Check]:
     absent = client.missing(settings.agent_cmd)
     yield _graded(absent, if_none="agent_cmd is set" if settings.agent_cmd else "claude is on PATH")
-    if not absent and not settings.agent_cmd:
-        problem = client.login_problem(client.environment(os.environ, settings.use_api_key), repo.root)
-        billing = client.billing(os.environ, settings.use_api_key, "")
-        yield _graded(problem, if_none=f"logged in; billing: {billing}")
+    if absent:
+        return
+    try:
+        login = agent_setup.login_for(settings, repo.root)
+    except LabError as error:
+        yield Check("FAIL", str(error))
+        return
+    if settings.agent_cmd:
+        yield Check("ok", f"billing: {login.billing}")
+    else:
+        yield _graded(client.login_problem(login, repo.root), if_none=f"logged in; billing: {login.billing}")
+
+
+def _check_shell(settings: Config) -> Iterator[Check]:
+    problem = agent_setup.shell_problem(settings)
+    if problem and settings.sandbox:
+        yield Check("FAIL", f"sandbox is on, but claude's own cannot start, as {problem}")
+    else:
+        yield Check("warn" if problem else "ok", f"the builder's shell: {agent_setup.describe_shell(settings)}")
 
 
 def _check_disk(repo: Folder) -> Iterator[Check]:

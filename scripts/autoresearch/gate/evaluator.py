@@ -41,6 +41,12 @@ class _Setup:
     made: list[str] = field(default_factory=list)  # gitignore patterns of what it created
 
 
+def tool_caches_in(folder: Path) -> dict[str, str]:
+    """Make the folder, and return the variables that move tools' caches to it. In a sandbox, home is read-only."""
+    folder.mkdir(exist_ok=True)
+    return {name: str(folder / name) for name in _TOOL_CACHES}
+
+
 def _give_up(outage: Outage) -> None:
     raise LabError(f"{outage}; try again")
 
@@ -158,9 +164,8 @@ class Evaluator:
         if config.sandbox:
             hidden = [] if holdout or not (lab / "holdout").is_dir() else [lab / "holdout"]
             hidden.append(self.folder.backups)  # it has the holdout too
-            scratch = tree.own / "cache"  # the home folder is read-only in there
-            scratch.mkdir(exist_ok=True)
-            env.update({name: str(scratch / name) for name in _TOOL_CACHES})
+            scratch = tree.own / "cache"
+            env.update(tool_caches_in(scratch))
             readable = [self.clone.cache, lab.parent]
             argv = isolate.sandboxed(argv, project, [tree.path, scratch], hidden, readable, not config.offline)
         elif config.offline:

@@ -45,6 +45,7 @@ OPERATIONAL = frozenset(
         "critic_model",
         "max_turns",
         "builder_shell",
+        "builder_sandbox",
         "budget",
         "allow_overage",
         "hold_paths",
@@ -118,6 +119,7 @@ class Config:
     critic_model: str = "opus"
     max_turns: int = 60
     builder_shell: bool = True
+    builder_sandbox: bool = True
     use_api_key: bool = False
     allow_overage: bool = False
     budget: dict[str, float] = field(default_factory=CAPS.copy)

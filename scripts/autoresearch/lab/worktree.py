@@ -122,6 +122,15 @@ class WorkTree:
             options.append("--directory")
         return set(self.git.fields("ls-files", "-z", "--others", *options))
 
+    def has_changes(self) -> bool:
+        """Whether a snapshot would differ from the commit of the last reset."""
+        if not self._exists():
+            return True
+        litter = [f"--exclude={pattern}" for pattern in LITTER]
+        return bool(
+            self.git("ls-files", "--modified", "--others", "--exclude-standard", *litter, *self._exclude_kept())
+        )
+
     def modified(self) -> list[str]:
         """List the committed files whose content has changed since the reset."""
         return phantoms.really_modified(self.git, self.clone.cache)

@@ -1,93 +1,79 @@
-"""The command line and the environment of `claude -p`."""
+"""The command line and the environment of `claude`."""
 
 from __future__ import annotations
 
 import json
-import re
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Mapping
+from pathlib import Path
 
 from autoresearch.agent.call import Call
-from autoresearch.agent.claude import login
+from autoresearch.agent.claude import permissions, sandbox
+from autoresearch.agent.claude.login import Login
 from autoresearch.agent.schemas import SCHEMAS
 from autoresearch.records import Json
+from autoresearch.system.git import without_git
 
 PROGRAM = "claude"
 NOT_INSTALLED = "claude is not on PATH; install it with `npm install -g @anthropic-ai/claude-code`, or set agent_cmd"
 
-_READING_TOOLS = ("Read", "Glob", "Grep")
-_EDITING_TOOLS = ("Read", "Edit", "Write", "Glob", "Grep")
 _UNATTENDED = {
     "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",  # or a command that times out keeps the CLI alive
     "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",  # or one call could leave notes for the next, unseen by the lab
     "DISABLE_AUTOUPDATER": "1",
 }
-_COMMAND_SEPARATOR = re.compile(r"&&|\|\||;")
-_NOT_IN_A_RULE = re.compile(r"[()`\n]")
 
 
-def environment(env: Mapping[str, str], use_api_key: bool) -> dict[str, str]:
-    """Return the environment for a call, given the one that its tree's programs need."""
-    result = dict(env) if use_api_key else login.without_api_keys(env)
+def environment(env: Mapping[str, str], login: Login, timeout: float) -> dict[str, str]:
+    """Add the login to the environment of a tree's programs. An `agent_cmd` gets this too: it may start `claude`."""
+    result = dict(env)
+    for name, value in without_git(login.env).items():
+        aimed_at_the_tree = name == "PATH" or env.get(name) != os.environ.get(name)
+        if not aimed_at_the_tree:
+            result[name] = value
+    for name in login.withheld:
+        result.pop(name, None)
     result.pop("CLAUDECODE", None)  # some versions refuse to start inside another session
     result.setdefault("CLAUDE_CODE_MAX_RETRIES", "3")  # the loop waits out a longer outage itself
     result.update(_UNATTENDED)
+    # A measurement may wait for its turn on the machine, so one command may take as long as the whole call.
+    milliseconds = str(round(timeout * 1000))
+    result["BASH_DEFAULT_TIMEOUT_MS"] = milliseconds
+    result["BASH_MAX_TIMEOUT_MS"] = milliseconds
     return result
 
 
-def arguments(call: Call) -> list[str]:
-    """Build the command. Nothing that is not listed here is allowed, and none of the repo's settings are loaded."""
+def sandbox_environment(private: Path) -> dict[str, str]:
+    """Give a sandboxed call temporary files of its own, and not the folder that all the user's sessions share."""
+    return {"TMPDIR": str(private), "CLAUDE_CODE_TMPDIR": str(private)}
+
+
+def arguments(call: Call, private: Path) -> list[str]:
+    """Build the command for a call. Its settings are written to the folder `private`."""
+    settings = dict(call.login.settings)
+    if call.shell and call.shell.sandboxed:
+        settings.update(sandbox.settings(writable=call.writable, secret=call.secret))
     argv = [PROGRAM, "-p"]
     argv += ["--output-format", "stream-json", "--verbose"]
     argv += ["--model", call.model]
     argv += ["--max-turns", str(call.max_turns)]
     argv += ["--json-schema", json.dumps(SCHEMAS[call.role])]
-    argv += ["--permission-mode", "dontAsk"]
-    argv += ["--setting-sources", ""]
+    argv += _only_these_settings(settings, private)
     argv += ["--strict-mcp-config", "--disable-slash-commands", "--no-session-persistence"]
     if call.max_usd:
         argv += ["--max-budget-usd", f"{call.max_usd:.4f}"]
-    if call.role == "builder":
-        argv += _builder_permissions(call)
-    else:
-        argv += ["--tools", ",".join(_READING_TOOLS)]
-    argv += ["--disallowedTools", *(f"Read(/{folder}/**)" for folder in call.secret)]
+    return argv + permissions.arguments(call)
+
+
+def status_arguments(login: Login, private: Path) -> list[str]:
+    """Build the command that asks whether a call would be logged in."""
+    return [PROGRAM, *_only_these_settings(login.settings, private), "auth", "status"]
+
+
+def _only_these_settings(settings: Json, private: Path) -> list[str]:
+    argv = ["--setting-sources", ""]
+    if settings:
+        path = private / "settings.json"  # they may hold a key, and other users can read a command line
+        path.write_text(json.dumps(settings))
+        argv += ["--settings", str(path)]
     return argv
-
-
-def _builder_permissions(call: Call) -> list[str]:
-    shell_rules = []
-    for command in _simple_commands(call.commands):
-        shell_rules += [f"Bash({command})", f"Bash({command} *)"]
-    argv = []
-    tools = list(_EDITING_TOOLS)
-    if shell_rules:
-        tools.append("Bash")
-        if call.sandbox:
-            argv += ["--settings", json.dumps(_sandbox_settings(call))]
-    argv += ["--tools", ",".join(tools)]
-    argv += ["--allowedTools", "Edit(/**)", *shell_rules]
-    return argv
-
-
-def _sandbox_settings(call: Call) -> Json:
-    return {
-        "sandbox": {
-            "enabled": True,
-            "failIfUnavailable": True,
-            "allowUnsandboxedCommands": False,
-            "autoAllowBashIfSandboxed": False,
-            # A permission rule would miss a path that has brackets.
-            "filesystem": {"denyRead": [str(folder) for folder in call.secret]},
-        }
-    }
-
-
-def _simple_commands(commands: Sequence[str]) -> list[str]:
-    """Split compound commands, as the CLI checks each part by itself. Leave out a part that no rule can express."""
-    simple = []
-    for command in commands:
-        for part in _COMMAND_SEPARATOR.split(command):
-            text = part.replace("2>&1", "").strip()
-            if text and text not in simple and not _NOT_IN_A_RULE.search(text):
-                simple.append(text)
-    return simple

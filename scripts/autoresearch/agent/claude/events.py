@@ -11,6 +11,7 @@ from autoresearch.records import Json
 from autoresearch.system import process
 
 _TOKEN_FIELDS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+NO_SANDBOX = "the builder's sandbox cannot start; on Linux, install bubblewrap and socat"
 _LOG_IN = "claude is not logged in; run `claude` and /login, or set use_api_key in .lab/config.json to use an API key"
 # By the error's name or its HTTP status.
 _ADVICE_TO_PERSON = {
@@ -20,7 +21,7 @@ _ADVICE_TO_PERSON = {
     "403": "the API refused this account; check the login with `claude`",
     "billing_error": "the account has no credit; add credit or log in with a subscription, then resume",
     "model_not_found": "the model was not found; correct model or critic_model in .lab/config.json",
-    "sandbox_required_unavailable": "the builder's sandbox cannot start; install bubblewrap and socat",
+    "sandbox_required_unavailable": NO_SANDBOX,
 }
 _NO_RESPONSE = 0  # in place of an HTTP status
 _PASSING_STATUSES = (_NO_RESPONSE, 408, 409, 429)  # as are all from 500 up
@@ -36,7 +37,7 @@ class Transcript:
 
     def add(self, event: Json) -> None:
         kind = event.get("type")
-        if kind == "result":
+        if kind == "result" and "stats" not in event:  # Gemini CLI has a result event too
             self.result = event
         elif kind == "rate_limit_event":
             self.rate_limit = as_object(event.get("rate_limit_info"))

@@ -44,14 +44,10 @@ class Prompts:
             self._program = read_program(self.lab.folder.root, self.config)
         return self._program
 
-    def builder(self, topic: Topic, recalled: str, commands: list[str]) -> str:
+    def builder(self, topic: Topic, recalled: str, shell: str) -> str:
         task = "Choose the change that you expect to gain the most."
         if topic.text:
             task = f"Work on this topic, from the {topic.source} source:\n\n{topic.text}"
-        shell = "You have no shell."
-        if commands:
-            listed = ", ".join(f"`{command}`" for command in commands)
-            shell = f"Your shell runs only {listed}, with any arguments."
         assignment = "\n\n".join([task, *topic.steer])
         return self._fill("builder", topic=defuse(assignment), memory=recalled, shell=defuse(shell))
 

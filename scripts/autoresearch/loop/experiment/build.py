@@ -6,6 +6,7 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from autoresearch import events
 from autoresearch.agent.call import Call
@@ -19,11 +20,13 @@ from autoresearch.loop.briefing import guidance
 from autoresearch.loop.briefing.prompts import Prompts
 from autoresearch.loop.experiment import left_out
 from autoresearch.loop.experiment.evidence import Attempt
-from autoresearch.loop.shared.agents import Agents, Question, call_for, shell_commands
+from autoresearch.loop.shared import agent_setup
+from autoresearch.loop.shared.agents import Agents, Question, call_for
 from autoresearch.memory import read_reply
 from autoresearch.records import Finding
 from autoresearch.replies import BuilderReply
 from autoresearch.rules.policy import Policy
+from autoresearch.system.files import remove
 from autoresearch.system.git import GitError
 
 
@@ -43,10 +46,15 @@ class Builder:
     tree: WorkTree
     policy: Policy
 
+    @property
+    def _scratch(self) -> Path:
+        return self.tree.own / "scratch"
+
     def build(self, attempt: Attempt, base: str, budget_tight: bool) -> Building:
         recalled = guidance.recall(self.lab, "builder", attempt.topic.text, budget_tight)
         attempt = replace(attempt, base=base, recalled=list(recalled.ids))
-        prompt = self.prompts.builder(attempt.topic, recalled.text, shell_commands(self.evaluator.config))
+        shell = agent_setup.shell_note(self.evaluator.config, self.evaluator.folder.root, self._scratch)
+        prompt = self.prompts.builder(attempt.topic, recalled.text, shell)
         self.runs.save(attempt.id, "prompt.md", prompt)
         self.runs.save(attempt.id, "recall.json", json.dumps(recalled.why, indent=1))
 
@@ -67,7 +75,9 @@ class Builder:
                 self.evaluator.prepare(self.tree, base)
             else:
                 self.tree.reset(base)
-            yield call_for(self.evaluator, question, self.tree)
+            remove(self._scratch)
+            self._scratch.mkdir()
+            yield call_for(self.evaluator, question, self.tree, self._scratch)
 
     def _save_reply(self, experiment: str, answer: Reply) -> BuilderReply:
         last_line = answer.text.strip().rpartition("\n")[2]

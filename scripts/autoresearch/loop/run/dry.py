@@ -18,7 +18,7 @@ from autoresearch.lab.worktree import WorkTree
 from autoresearch.loop.briefing import guidance
 from autoresearch.loop.briefing.prompts import Prompts
 from autoresearch.loop.run import study
-from autoresearch.loop.shared import limits
+from autoresearch.loop.shared import agent_setup, limits
 from autoresearch.loop.shared.agents import Question, call_for
 from autoresearch.memory import read_reply
 from autoresearch.rules.secrets import mask
@@ -38,7 +38,7 @@ def run(folder: Folder, request: limits.Request) -> int:
     allowed = limits.resolve(request, settings, lab.state.run)
     real_limits = limits.describe(settings, allowed)
     print(f"Dry run: one read-only call, no edit and no eval. A real run's limits: {real_limits}")
-    print(f"Billing: {client.billing(os.environ, settings.use_api_key, settings.agent_cmd)}", flush=True)
+    print(f"Billing: {agent_setup.login_for(settings, folder.root).billing}", flush=True)
 
     wanted = min(allowed.iterations or MOST_IDEAS, MOST_IDEAS)
     question = f"Propose the next {wanted} experiments, the most promising first."

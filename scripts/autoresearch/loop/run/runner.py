@@ -18,7 +18,7 @@ from autoresearch.loop.briefing import prompts
 from autoresearch.loop.run import study
 from autoresearch.loop.run.exclusive import exclusive
 from autoresearch.loop.run.schedule import Scheduler
-from autoresearch.loop.shared import limits, notify
+from autoresearch.loop.shared import agent_setup, limits, notify
 from autoresearch.loop.shared.lifetime import STOPPED, Ending, needs_person
 from autoresearch.loop.shared.log import Log
 from autoresearch.loop.shared.session import Session
@@ -74,6 +74,7 @@ def _preflight(evaluator: Evaluator) -> None:
     launcher_problem = evaluator.launcher.check(evaluator.folder.path) if evaluator.launcher else ""
     if problem := client.missing(evaluator.config.agent_cmd) or launcher_problem:
         raise LabError(problem)
+    agent_setup.login_for(evaluator.config, evaluator.folder.root)
 
 
 def _introduce(session: Session) -> None:
@@ -86,7 +87,8 @@ def _introduce(session: Session) -> None:
     say(plain(f"Branch {state.branch}: {direction} {goal.name}, {values}"))
     workers = f"; {session.limits.workers} workers" if session.limits.workers > 1 else ""
     say(f"Limits: {limits.describe(config, session.limits)}{workers}")
-    say(f"Billing: {client.billing(os.environ, config.use_api_key, config.agent_cmd)}")
+    say(plain(f"Billing: {agent_setup.login_for(config, session.lab.folder.root).billing}"))
+    say(plain(f"Builder's shell: {agent_setup.describe_shell(config)}"))
     if config.offline and not config.sandbox and (problem := isolate.offline_problem()):
         say(f"Warning: {problem}")
 

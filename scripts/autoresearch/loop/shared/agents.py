@@ -6,21 +6,27 @@ import hashlib
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from autoresearch import events
-from autoresearch.agent import client
+from autoresearch.agent import client, codex
 from autoresearch.agent.call import Call
 from autoresearch.agent.reply import Reply
 from autoresearch.errors import LabError, Outage
-from autoresearch.gate.evaluator import Evaluator
+from autoresearch.gate.evaluator import Evaluator, tool_caches_in
 from autoresearch.lab.config import Config
 from autoresearch.lab.worktree import WorkTree
+from autoresearch.loop.shared import agent_setup
 from autoresearch.loop.shared.budget import Budget
 from autoresearch.loop.shared.lifetime import Lifetime
+from autoresearch.loop.shared.log import Log
 from autoresearch.memory.sanitise import line
 from autoresearch.records import Role
 from autoresearch.rules.secrets import mask
 from autoresearch.system import temp_folder
+
+# With the longest waits, this is about an hour. A command that is simply broken then fails like any other.
+MAX_UNEXPLAINED_OUTAGES = 20
 
 # Entered anew for each try. It readies the tree, takes any turn on the machine, and gives the call to make there.
 Workspace = Callable[[], AbstractContextManager[Call]]
@@ -34,49 +40,59 @@ class Question:
     approves: str = ""
 
 
-def shell_commands(config: Config) -> list[str]:
-    """What the builder may run: the project's own checks, and never the metric or the holdout."""
-    if not config.builder_shell:
-        return []
-    commands = (config.test_cmd, config.build_cmd, config.lint_cmd, config.types_cmd)
-    return [config.from_root(command) for command in commands if command]
-
-
 def model_for(config: Config, role: Role) -> str:
     return config.critic_model if role == "critic" else config.model
 
 
-def call_for(evaluator: Evaluator, question: Question, tree: WorkTree) -> Call:
+def call_for(evaluator: Evaluator, question: Question, tree: WorkTree, scratch: Path | None = None) -> Call:
     config = evaluator.config
-    return Call(
+    checkout = evaluator.folder.root
+    call = Call(
         role=question.role,
         prompt=question.prompt,
         cwd=tree.path,
-        env=client.environment(evaluator.environment(tree), config.use_api_key),
+        env=evaluator.environment(tree),
+        login=agent_setup.login_for(config, checkout),
+        tree_changed=tree.has_changes,
         model=model_for(config, question.role),
         timeout=config.agent_timeout_s,
         max_turns=config.max_turns,
         agent_cmd=config.agent_cmd,
-        commands=shell_commands(config),
-        secret=[evaluator.folder.path],
-        sandbox=config.sandbox,
+        secret=agent_setup.secret_paths(evaluator),
     )
+    if not call.edits:
+        return call
+    env = {"AUTORESEARCH_SEED": "0", **call.env}  # a benchmark may insist on it
+    shell = agent_setup.shell_for(config, checkout)
+    tool_cache = None
+    if (shell and shell.sandboxed) or codex.is_short_form(config.agent_cmd):
+        tool_cache = tree.own / "builder-cache"
+        env.update(tool_caches_in(tool_cache))
+    return replace(call, env=env, shell=shell, scratch=scratch, tool_cache=tool_cache)
 
 
 class Agents:
-    def __init__(self, evaluator: Evaluator, budget: Budget, lifetime: Lifetime) -> None:
+    def __init__(self, evaluator: Evaluator, budget: Budget, lifetime: Lifetime, log: Log) -> None:
         self._evaluator = evaluator
         self._config = evaluator.config
         self._budget = budget
         self._lifetime = lifetime
+        self._log = log
+        self._last_warning = ""
 
     def ask(self, question: Question, workspace: Workspace) -> Reply:
+        unexplained_outages = 0
         while True:
             try:
                 reply = self._try_with_room(question, workspace)
             except Outage as outage:
                 self._lifetime.wait_out(outage)
                 continue
+            self._warn_once(reply.warning)
+            if reply.outcome == "outage" and reply.unexplained:
+                unexplained_outages += 1
+                if unexplained_outages > MAX_UNEXPLAINED_OUTAGES:
+                    return replace(reply, outcome="failed")
             if reply.outcome == "needs_person":
                 raise LabError(mask(reply.text))
             if reply.overage and not self._config.allow_overage:
@@ -104,6 +120,11 @@ class Agents:
         if reply.outcome != "ok":
             temp_folder.require_room()
         return reply
+
+    def _warn_once(self, warning: str) -> None:
+        if warning and warning != self._last_warning:
+            self._last_warning = warning
+            self._log.say(f"Warning: {warning}")
 
     def _try(self, question: Question, workspace: Workspace) -> Reply:
         reservation = self._budget.reserve(self._audit_entry(question))

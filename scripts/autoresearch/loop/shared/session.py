@@ -50,7 +50,7 @@ class Session:
         self.modes = Modes(lab)
         self.lifetime = Lifetime(lab, self.modes, limits.seconds)
         self.budget = Budget(lab, self.modes, self.lifetime, run_limits.caps(config, limits), limits.workers)
-        self.agents = Agents(evaluator, self.budget, self.lifetime)
+        self.agents = Agents(evaluator, self.budget, self.lifetime, log)
         self.rescorer = Rescorer(lab, log)
         self.watchdog = Watchdog(lab, evaluator.pins, self.publisher, self.lifetime, log)
         self.recorder = Recorder(
