@@ -66,14 +66,8 @@ def until(condition, seconds=60):
 
 def processes(text):
     """The live processes whose command line holds the text."""
-    found = []
-    for entry in Path("/proc").glob("[0-9]*/cmdline"):
-        try:
-            if text.encode() in entry.read_bytes():
-                found.append(int(entry.parent.name))
-        except OSError:  # gone already
-            continue
-    return found
+    listing = subprocess.run([need("ps"), "-A", "-ww", "-o", "pid=,command="], capture_output=True, check=True)
+    return [int(line.split()[0]) for line in listing.stdout.splitlines() if text.encode() in line]
 
 
 class Machine:

@@ -1,6 +1,9 @@
 """Budgets: reserve, call, settle."""
 
 import json
+import sys
+
+import pytest
 
 from e2e.harness import BY_SCORE, SCORE, Study, check_sound, score, statuses, wait_for
 from e2e.replies import captured
@@ -43,6 +46,7 @@ def test_a_spent_day_pauses_across_runs_until_the_cap_is_raised(tmp_path):
     assert len(study.run(COSTLY, iterations=50)) == 2
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="it writes to the agent's output through /proc")
 def test_a_call_is_ended_at_its_cap_in_tokens(tmp_path):
     study = Study(tmp_path, SCORE).init(*BY_SCORE, budget={"call_tokens": 5000})
     turn = json.dumps({"type": "assistant", "message": {"id": "m", "usage": {"input_tokens": 6000}}})

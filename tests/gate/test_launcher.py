@@ -17,7 +17,7 @@ from autoresearch.records import Job
 from autoresearch.system import isolate, process
 from e2e import machines
 from e2e.machines import jobs, processes, until
-from support import ROOT, clean_env, write
+from support import ROOT, clean_env, need, write
 
 toolchain = pytest.mark.toolchain
 REAL = [pytest.param(spec, marks=toolchain) for spec in ("sbatch -p main", "srun --label", "ssh -p 22 node")]
@@ -72,6 +72,7 @@ def job(script, cwd="/", timeout=60, **env):
 
 def endless(tmp_path):
     """A job with a child that left its session and ignores SIGTERM, a file that shows it began, and its name."""
+    need("setsid")
     name, began = uuid.uuid4().hex, tmp_path / uuid.uuid4().hex
     return job(f"""setsid sh -c 'trap "" TERM; touch {began}; sleep 100; : {name}' & sleep 100"""), began, name
 
@@ -125,7 +126,7 @@ def test_only_what_the_judge_changed_is_sent_and_the_nodes_own_variables_stand(m
 
 
 def test_the_node_goes_offline_in_its_own_way(make, tmp_path):
-    if isolate.offline_problem():
+    if sys.platform != "linux" or isolate.offline_problem():
         machines.missing("a network namespace")
     where = Job(isolate.offline(("readlink", "/proc/self/ns/net")), "/", os.environ, 60)
     ours = os.readlink("/proc/self/ns/net") + "\n"
