@@ -72,7 +72,8 @@ def _run(bench: Bench, trees: Sequence[WorkTree], seed: int) -> dict[WorkTree, P
 def _read(bench: Bench, finished: ProcessResult, tree: WorkTree, like: Reading | None = None) -> Reading | None:
     config = bench.config
     try:
-        return metric.read(finished, config.metric_name, config.holdout_cmd, tree.path, like.shape if like else None)
+        project = tree.path / config.project_dir
+        return metric.read(finished, config.metric_name, config.holdout_cmd, project, like.shape if like else None)
     except Unreadable:
         return None
 

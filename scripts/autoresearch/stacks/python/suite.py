@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import shlex
 import shutil
 from collections.abc import Iterator, Sequence
@@ -19,6 +20,11 @@ from autoresearch.system.process import ProcessResult
 _PROBE = Path(__file__).with_name("probe.py")
 _SEVERITY = {PASSED: 0, SKIPPED: 1, FAILED: 2}  # of several reports on one test, the worst stands
 _NO_TEST_STARTS_SO = "\0"
+
+_PYTEST_SETTINGS_FILES = ("pytest.ini", ".pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg")
+
+# For example `doctest_optionflags = ["ALLOW_UNICODE"]`, or the same in an INI file, where indented lines go on.
+_DOCTEST_FLAGS = re.compile(r"^doctest_optionflags \s* = ( .* (?: \n [ \t] .* )* )", re.MULTILINE | re.VERBOSE)
 
 _COVERAGE_SETTINGS = """\
 [run]
@@ -122,7 +128,12 @@ def run_doctests(tree: JudgedTree, suite_run: TestRun) -> TestRun | None:
     if not modules:
         return None
 
-    request = {"folder": str(tree.new_scratch_folder()), "modules": modules, "only": tree.starting_doctests}
+    request = {
+        "folder": str(tree.new_scratch_folder()),
+        "modules": modules,
+        "only": tree.starting_doctests,
+        "flags": _doctest_flags(tree),
+    }
     try:
         results = project.task(tree, "doctests", request)
     except Unreadable:
@@ -132,3 +143,9 @@ def run_doctests(tree: JudgedTree, suite_run: TestRun) -> TestRun | None:
         run.tests[f"doctest {name}"] = outcome
         run.messages[f"doctest {name}"] = message
     return run
+
+
+def _doctest_flags(tree: JudgedTree) -> list[str]:
+    """List the options with which the project has pytest compare an example's output."""
+    settings = "\n".join(map(tree.read, _PYTEST_SETTINGS_FILES))
+    return re.findall(r"\b[A-Z][A-Z_]+\b", " ".join(_DOCTEST_FLAGS.findall(settings)))

@@ -16,7 +16,7 @@ import json
 import os
 import signal
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 DOCTEST_SECONDS = 5
@@ -64,11 +64,12 @@ def doctests(request: dict[str, Any]) -> dict[str, tuple[str, str]]:
     os.chdir(request["folder"])
     os.environ["HOME"] = request["folder"]
     signal.signal(signal.SIGALRM, signal.default_int_handler)
+    runner = _doctest_runner(request["flags"])
     results = {}
     for module in request["modules"]:
         for test in _docstrings_of(module):
             is_wanted = request["only"] is None or f"doctest {test.name}" in request["only"]
-            result = _run_examples(test) if test.examples and is_wanted else None
+            result = _run_examples(runner, test) if test.examples and is_wanted else None
             if result:
                 results[test.name] = result
     return results
@@ -84,14 +85,29 @@ def _docstrings_of(module: str) -> list[Any]:
         return []
 
 
-def _run_examples(test: Any) -> tuple[str, str] | None:
+def _doctest_runner(flag_names: list[str]) -> Any:
+    """Some flags, such as ALLOW_UNICODE and NUMBER, are pytest's own, and only its checker knows them."""
+    import doctest
+
+    checker = None
+    if not set(flag_names).issubset(doctest.OPTIONFLAGS_BY_NAME):  # pytest is slow to import
+        with suppress(ImportError, AttributeError):
+            pytest_doctest = importlib.import_module("_pytest.doctest")
+            pytest_doctest._get_flag_lookup()  # this registers its flags with doctest
+            checker = pytest_doctest._get_checker()
+    flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE | doctest.IGNORE_EXCEPTION_DETAIL
+    for name in flag_names:
+        flags |= doctest.OPTIONFLAGS_BY_NAME.get(name, 0)
+    return doctest.DebugRunner(checker=checker, verbose=False, optionflags=flags)
+
+
+def _run_examples(runner: Any, test: Any) -> tuple[str, str] | None:
     """Examples that raise or hang were written to be read, and count as skipped."""
     import doctest
 
-    flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE | doctest.IGNORE_EXCEPTION_DETAIL
     try:
         with _time_limit():
-            result = doctest.DebugRunner(verbose=False, optionflags=flags).run(test)
+            result = runner.run(test)
     except doctest.DocTestFailure as failure:
         return "failed", f"{failure.example.source.strip()} gave {failure.got!r}, not {failure.example.want!r}"
     except doctest.UnexpectedException as wrapper:
