@@ -2,6 +2,8 @@
 
 import sys
 
+import pytest
+
 from e2e.harness import BY_SCORE, SCORE, Study, check_sound, score, statuses, survivors, wait_for
 from e2e.replies import captured
 from support import need, write
@@ -66,6 +68,15 @@ def test_another_agents_failure_that_changed_nothing_is_waited_out(tmp_path):
     only_litter = {"files": {"__pycache__/calc.pyc": ""}, "stdout": "no connection", "exit": 1}
     assert statuses(study.run(only_litter, score(11), iterations=1)) == ["keep"]
     assert [pause["why"].rpartition(". ")[2] for pause in study.events("mode")] == ["no connection", "HTTP 429"]
+
+
+@pytest.mark.toolchain
+def test_where_claude_cannot_start_its_sandbox_the_builder_gets_the_allow_list(tmp_path):
+    need("bwrap"), need("socat")
+    study = Study(tmp_path, SCORE).init(*BY_SCORE, critic=False)
+    assert statuses(study.run(captured("error-sandbox-unavailable.jsonl"), score(11), iterations=1)) == ["keep"]
+    assert ["--settings" in call["argv"] for call in study.calls("builder")] == [True, False]
+    assert "Warning: claude cannot start its sandbox" in study.said
 
 
 def test_prose_is_only_prose(tmp_path):

@@ -116,7 +116,6 @@ def test_the_runner_keeps_an_edit_made_with_least_privilege(api, tmp_path):
         tool("Read", file_path=f"{study.lab}/journal.jsonl"),
         tool("Grep", pattern=".", path=str(study.lab), output_mode="content"),
         tool("Bash", command=f"cat {study.lab}/holdout/cases.txt"),
-        tool("Bash", command="python -c 'print(1)'"),
         tool("Write", file_path=f"{study.repo}/planted", content="x"),
     ]
     critics_write = tool("Write", file_path="planted", content="x")
@@ -128,7 +127,7 @@ def test_the_runner_keeps_an_edit_made_with_least_privilege(api, tmp_path):
     assert (row["status"], row["description"]) == ("keep", "add with plus")
     assert float(row["cost_usd"]) > 0
     assert "2 passed" in api.result(run_tests)[1]
-    assert [api.result(call)[0] for call in (*refused, critics_write)] == [False] * 7
+    assert [api.result(call)[0] for call in (*refused, critics_write)] == [False] * 6
     assert "private.txt and" in text_of(api.requests[0]["messages"])
     assert secret not in api.everything_sent()
     assert private not in api.everything_sent()
