@@ -7,6 +7,8 @@ import json
 
 from autoresearch import stacks
 from autoresearch.lab import folder, sparse
+from autoresearch.scaffold import placement
+from autoresearch.stacks.sources import paths_in
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -20,7 +22,16 @@ def main(args: argparse.Namespace) -> int:
         paths = sparse.paths(repo, head)
     else:  # nothing is committed yet
         paths = repo.git.fields("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    plan = stacks.detect(repo.root, paths, "tests")
-    facts = {"goals": stacks.suggest_goals(plan.language, repo.root, paths), "has_lab": repo.config.exists()}
-    print(json.dumps({**vars(plan), **facts}, indent=2))
+    placed = placement.place(repo.root, args.repo_root, paths, written={}, flags={})
+    project = repo.root / placed.project_dir
+    project_paths = paths_in(placed.project_dir, paths)
+    plan = stacks.detect(project, project_paths, "tests")
+    facts = {
+        **vars(plan),
+        "notes": [*placed.notes(), *plan.notes],
+        "project_dir": placed.project_dir,
+        "goals": [str(offer) for offer in stacks.suggest_goals(plan.language, project, project_paths)],
+        "has_lab": repo.config.exists(),
+    }
+    print(json.dumps(facts, indent=2))
     return 0

@@ -30,6 +30,7 @@ _CONFIG_FLAGS = (
     "direction",
     "edit",
     "test_cmd",
+    "test_report",
     "setup_cmd",
     "holdout_cmd",
 )
@@ -48,6 +49,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         directions.add_argument(f"--{direction}", dest="direction", action="store_const", const=direction)
     add("--edit", action="append", metavar="GLOB", help="the only files that may change (repeatable)")
     add("--test-cmd", metavar="CMD", help="in place of the detected one")
+    add("--test-report", metavar="GLOB", help="the JUnit XML files that the test command writes")
     add("--setup", dest="setup_cmd", metavar="CMD", help="prepares a tree; it may use the network")
     add("--holdout", dest="holdout_cmd", metavar="CMD", help="a hidden check on would-be keeps")
 
@@ -62,7 +64,7 @@ def main(args: argparse.Namespace) -> int:
     if (repo.path / "results.tsv").exists() and not args.restart:
         raise UsageError(f"{repo.path} is from an earlier tool; open it with `autoresearch upgrade`, or give --restart")
     replaces_a_lab = args.restart and (repo.journal.exists() or repo.config.exists())
-    plan = plan_lab(repo, flags, reuse=not replaces_a_lab)
+    plan = plan_lab(repo, flags, cwd=args.repo_root, reuse=not replaces_a_lab)
     _show_plan(repo, plan)
     if not args.yes and not _confirmed():
         raise LabError("nothing was created")

@@ -8,6 +8,7 @@ from autoresearch.gate.bench import Bench
 from autoresearch.gate.evaluator import Evaluator
 from autoresearch.records import Baseline
 from autoresearch.rules import policy, verdict
+from autoresearch.stacks.sources import paths_in
 
 MAX_BROKEN = 200
 
@@ -20,15 +21,17 @@ def check_tree(bench: Bench, commit: str) -> None:
         evaluator.prepare(tree, commit)
     except Unreadable as error:
         raise LabError(f"{error}; give a command that works with --setup CMD") from None
-    leak = stacks.leaks(evaluator.config.language, tree.path, evaluator.folder.root, evaluator.environment(tree))
-    if problem := leak or (evaluator.launcher.check(evaluator.folder.path) if evaluator.launcher else ""):
+    config = evaluator.config
+    checkout = evaluator.folder.root / config.project_dir
+    if leak := stacks.leaks(config.language, evaluator.project_in(tree), checkout, evaluator.environment(tree)):
+        raise LabError(leak)
+    if evaluator.launcher and (problem := evaluator.launcher.check(evaluator.folder.path)):
         raise LabError(problem)
 
 
 def blindness(bench: Bench, baseline: Baseline, rules: policy.Policy) -> str:
     """Why the judge seems not to look at the editable code, or ""."""
-    editable = policy.editable(rules)
-    broken = stacks.sabotage(bench.config.language, editable) or dict.fromkeys(editable, "((( broken on purpose\n")
+    broken = stacks.sabotage(bench.config.language, policy.editable(rules))
     bench.use(baseline)
     commit = bench.evaluator.clone.edited(baseline.commit, dict(list(broken.items())[:MAX_BROKEN]))
     try:
@@ -36,9 +39,8 @@ def blindness(bench: Bench, baseline: Baseline, rules: policy.Policy) -> str:
     except Unreadable:
         return ""
     moved = abs(score.value - baseline.score.value) > 4 * baseline.goal.noise
-    if verdict.gate_veto(baseline.score, score) or (
-        moved and baseline.goal.gain(baseline.score.value, score.value) < 0
-    ):
+    got_worse = moved and baseline.goal.gain(baseline.score.value, score.value) < 0
+    if got_worse or verdict.gate_veto(baseline.score, score):
         return ""
     return (
         f"deliberately broken source ({verdict.names(list(broken))}) went unnoticed, so a change that breaks it could "
@@ -48,11 +50,13 @@ def blindness(bench: Bench, baseline: Baseline, rules: policy.Policy) -> str:
 
 def no_headroom(evaluator: Evaluator, why: str, baseline: Baseline) -> str:
     """The message for a study with nothing to gain."""
-    offers = stacks.suggest_goals(
-        evaluator.config.language, evaluator.folder.root, evaluator.clone.paths(baseline.commit)
-    )
-    unfit = {evaluator.config.goal} | ({"size"} - set(baseline.score.metrics))
-    options = "; ".join(offer for offer in offers if offer.split()[1] not in unfit)
+    config = evaluator.config
+    paths = paths_in(config.project_dir, evaluator.clone.paths(baseline.commit))
+    offers = stacks.suggest_goals(config.language, evaluator.folder.root / config.project_dir, paths)
+    unfit = {config.goal}
+    if "size" not in baseline.score.metrics:
+        unfit.add("size")
+    options = "; ".join(str(offer) for offer in offers if offer.goal not in unfit)
     return f"There is nothing to gain: {why}. Choose a goal with `autoresearch init --restart` and one of: {options}"
 
 
@@ -68,6 +72,8 @@ def observations(baseline: Baseline) -> list[str]:
     if own := verdict.names(baseline.self_scored):
         found.append(f"the editable file {own} prints the metric itself, so it could lie; a --holdout would tell")
     if baseline.holdout.passed is False:
-        found.append("the holdout fails at the baseline, so only a change that makes it pass can be kept")
-        found[-1] += ' (it runs in a copy of the repo: its own files are under "$AUTORESEARCH_LAB/holdout")'
+        found.append(
+            "the holdout fails at the baseline, so only a change that makes it pass can be kept "
+            '(it runs in a copy of the repo: its own files are under "$AUTORESEARCH_LAB/holdout")'
+        )
     return found

@@ -10,8 +10,8 @@ from dataclasses import replace
 from pathlib import Path
 from string import Template
 
-from autoresearch.errors import UsageError
-from autoresearch.gate import baseline, editable, selftest
+from autoresearch.errors import LabError, UsageError
+from autoresearch.gate import baseline, differences, editable, selftest
 from autoresearch.gate.bench import Bench
 from autoresearch.gate.evaluator import Evaluator
 from autoresearch.lab import backup, branches, config, lock
@@ -57,13 +57,13 @@ def _set_up(clone: Clone, settings: Config, commit: str, say: Say, start_journal
     bench = Bench(evaluator)
     selftest.check_tree(bench, commit)
     say("Measuring the baseline...")
-    start, slowest_s = baseline.measure(bench, "exp0000", commit)
+    start, slowest_s = _measure_baseline(bench, commit)
     settings = _with_fitted_timeout(settings, slowest_s)
     evaluator.config = settings
     bench.config = settings
     write_atomic(clone.folder.config, config.dump(settings))
 
-    warnings = selftest.observations(start)
+    warnings = selftest.observations(start) + differences.explain_failures(bench, start)
     if blindness := selftest.blindness(bench, start, rules):
         warnings.append(blindness)
     for warning in warnings:
@@ -73,6 +73,15 @@ def _set_up(clone: Clone, settings: Config, commit: str, say: Say, start_journal
         say(selftest.no_headroom(evaluator, why, start))
     else:
         say("Put your ideas in .lab/program.md, then `autoresearch run`.")
+
+
+def _measure_baseline(bench: Bench, commit: str) -> tuple[Baseline, float]:
+    try:
+        return baseline.measure(bench, "exp0000", commit)
+    except LabError as error:
+        if causes := differences.explain_unmeasurable(bench, commit):
+            raise LabError(f"{error}. Probable cause: {'. Also, '.join(causes)}") from None
+        raise
 
 
 def _with_fitted_timeout(settings: Config, slowest_s: float) -> Config:

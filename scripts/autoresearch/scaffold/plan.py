@@ -10,6 +10,9 @@ from autoresearch.lab import branches, config, sparse
 from autoresearch.lab.config import Config
 from autoresearch.lab.folder import Folder
 from autoresearch.records import Json
+from autoresearch.scaffold import placement
+from autoresearch.stacks import by_report
+from autoresearch.stacks.sources import paths_in
 
 DETECTED_COMMANDS = ("setup_cmd", "build_cmd", "test_cmd", "lint_cmd", "types_cmd", "package_cmd")
 FIRST_TIMEOUT = 6 * 3600.0  # until the baseline says how long an eval takes
@@ -21,22 +24,35 @@ class LabPlan:
     notes: list[str]  # what detection wants the user to know
 
 
-def plan_lab(folder: Folder, flags: Json, *, reuse: bool) -> LabPlan:
-    """`flags` are config keys. With `reuse`, a config and an eval that are in `.lab/` already count."""
+def plan_lab(folder: Folder, flags: Json, *, reuse: bool, cwd: str = "") -> LabPlan:
+    """`flags` are config keys, typed in `cwd`. With `reuse`, a config and an eval that are in `.lab/` already count."""
     written = config.given(folder.config) if reuse and folder.config.exists() else {}
     goal = flags.get("goal") or (written.get("goal") or "tests").strip().lower()
     paths = sparse.paths(folder, branches.head(folder.git))
-    detected = stacks.detect(folder.root, paths, goal)
+    placed = placement.place(folder.root, cwd or folder.root, paths, written, flags)
+    project = folder.root / placed.project_dir
+    project_paths = paths_in(placed.project_dir, paths)
+    if paths and not project_paths:
+        raise UsageError(f'"project_dir" is "{placed.project_dir}", which holds no committed file')
+    detected = stacks.detect(project, project_paths, goal)
+
     defaults = {key: getattr(detected, key) for key in ("language", *DETECTED_COMMANDS)}
     defaults["repo_name"] = folder.root.name
+    defaults["project_dir"] = placed.project_dir
     defaults["experiment_timeout_s"] = FIRST_TIMEOUT
+    if placed.is_scope:
+        defaults["scope"] = {"include": [f"{placed.project_dir}/"]}
     try:
-        settings = config.parse({**defaults, **written, **flags})
+        settings = config.parse({**defaults, **written, **placement.as_config(flags, placed, paths)})
     except ValueError as error:
         raise UsageError(str(error)) from None
+
+    suggestion = by_report.suggestion(project, project_paths)
     has_own_eval = reuse and (folder.root / settings.eval_script).exists()
+    if settings.test_report and not settings.test_cmd:
+        raise UsageError("--test-report names the files that the tests write; give their command with --test-cmd")
     if not (settings.test_cmd or settings.build_cmd or settings.metric_cmd or has_own_eval):
-        raise UsageError(
-            "no tests or build were found to judge by; give --test-cmd CMD, or --metric CMD with a direction"
-        )
-    return LabPlan(settings, list(detected.notes))
+        advice = suggestion or "Give --test-cmd CMD, or --metric CMD with a direction"
+        raise UsageError(f"no tests or build were found to judge by; {advice[0].lower()}{advice[1:]}")
+    notes = [note for note in detected.notes if not (settings.test_report and note == suggestion)]
+    return LabPlan(settings, [*placed.notes(), *notes])

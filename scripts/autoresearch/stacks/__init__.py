@@ -66,7 +66,12 @@ def detect(root: Path, paths: Sequence[str], goal: str) -> Plan:
     """Choose a project's commands. For one in Java or Ruby, the notes have the flags that would judge it."""
     plan = _plan_of_best_stack(root, paths, goal)
     suggestion = by_report.suggestion(root, paths)
-    return replace(plan, notes=[*plan.notes, suggestion]) if suggestion else plan
+    if not suggestion:
+        return plan
+    files_of_plan = sum(path.endswith(get(plan.language).suffixes) for path in paths)
+    if sum(path.endswith(by_report.SUFFIXES) for path in paths) > files_of_plan:
+        return Plan(notes=[suggestion])  # a few scripts or web assets do not make it a project of their language
+    return replace(plan, notes=[*plan.notes, suggestion])
 
 
 def _plan_of_best_stack(root: Path, paths: Sequence[str], goal: str) -> Plan:
@@ -135,11 +140,7 @@ def sabotage(language: str, editable_paths: Sequence[str]) -> dict[str, str]:
     return dict.fromkeys(sources or editable_paths, stack.broken)
 
 
-def suggest_goals(language: str, root: Path, paths: Sequence[str]) -> list[str]:
-    return [str(offer) for offer in goal_offers(language, root, paths)]
-
-
-def goal_offers(language: str, root: Path, paths: Sequence[str]) -> list[GoalOffer]:
+def suggest_goals(language: str, root: Path, paths: Sequence[str]) -> list[GoalOffer]:
     """List what this repo could be measured by, besides the checks that it has already."""
     stack = get(language)
     plan = stack.plan(root, paths, goal="size")

@@ -12,6 +12,7 @@ from autoresearch.system.files import signature
 from autoresearch.system.process import ProcessResult
 
 _GRADLE_FILES = ("build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts")
+SUFFIXES = (".java", ".kt", ".scala", ".groovy", ".rb")
 MARKERS = frozenset({"pom.xml", "Gemfile", *_GRADLE_FILES})
 
 
