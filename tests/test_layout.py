@@ -14,7 +14,7 @@ PACKAGE = ROOT / "scripts" / "autoresearch"
 ORDER = [
     "__init__", "errors", "ansi", "codec", "records", "replies", "events", "system", "rules", "memory", "search",
     "stacks", "agent", "lab", "gate",
-    "views", "scaffold", "loop", "commands", "cli",
+    "views", "scaffold", "loop", "commands", "cli", "__main__",
 ]  # fmt: skip
 PURE = ("ansi", "rules", "memory", "search")
 IMPURE = ("autoresearch.system", "os.", "pathlib.Path", "time", "shutil", "socket", "tempfile", "datetime")
@@ -58,7 +58,9 @@ def test_every_module_has_a_caller():
     for parts in MODULES:
         is_verb = parts[0] == "commands" and parts[-1] in verbs
         is_script = f'"{parts[-1]}.py"' in source or (parts[0] == "stacks" and parts[-1] in STACKS)
-        assert parts[-1] == "__init__" or is_verb or is_script or f"autoresearch.{'.'.join(parts)}." in used, parts
+        assert (
+            parts[-1] in ("__init__", "__main__") or is_verb or is_script or f"autoresearch.{'.'.join(parts)}." in used
+        ), parts
 
 
 def test_the_plugin_has_the_packages_version():

@@ -8,40 +8,53 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from types import ModuleType
 from typing import NoReturn
 
 from autoresearch import __version__
 from autoresearch.errors import Cancelled, LabError, UsageError, explain
+from autoresearch.views import invocation
 from autoresearch.views.text import plain
 
-VERBS = {
-    "init": "detect the stack, create .lab/ and measure the baseline",
-    "run": "run experiments",
-    "resume": "go on with an interrupted or paused run",
-    "status": "show where the study stands",
-    "stop": "end the active run",
-    "pause": "put the active run to sleep until `resume`",
-    "mode": "show, set or lift the autonomy mode",
-    "review": "show the changes that wait for approval",
-    "approve": "let a held change be judged",
-    "reject": "refuse a held change",
-    "dashboard": "serve a live, read-only page",
-    "report": "write the study as Markdown, HTML or a diagram",
-    "finalize": "measure the gain afresh and write a clean branch",
-    "fork": "go on from an earlier keep, on a new branch",
-    "memory": "read and edit what the lab has learned",
-    "undo": "undo a change to the memory",
-    "audit": "verify the journal and list outside calls and approvals",
-    "detect": "print the detected stack as JSON",
-    "eval-gen": "write .lab/eval.py again",
-    "doctor": "check the machine, the login and the gate",
-    "upgrade": "give the lab this version's engine",
-    "clean": "show, then remove, caches, failed attempts and archived labs",
-    "export": "write the results as CSV, JSON lines or TSV",
-    "import": "read another tool's log as history",
-    "demo": "run the real loop on a small example, with no account",
+VERB_GROUPS = {
+    "Every day": {
+        "init": "detect the stack, create .lab/ and measure the baseline",
+        "run": "try changes, and keep those that gain",
+        "status": "show where the study stands",
+        "dashboard": "serve a live, read-only page",
+        "finalize": "measure the gain afresh and write a clean branch",
+    },
+    "While a run is going": {
+        "stop": "end the active run",
+        "pause": "put the active run to sleep until `resume`",
+        "resume": "go on with an interrupted or paused run",
+        "mode": "show, set or lift the autonomy mode",
+    },
+    "Changes that wait for your approval": {
+        "review": "show the changes that wait for approval",
+        "approve": "let a held change be judged",
+        "reject": "refuse a held change",
+    },
+    "Results and history": {
+        "report": "write the study as Markdown, HTML or a diagram",
+        "export": "write the results as CSV, JSON lines or TSV",
+        "import": "read another tool's log as history",
+        "audit": "verify the journal and list outside calls and approvals",
+        "fork": "go on from an earlier keep, on a new branch",
+        "memory": "read and edit what the lab has learned",
+        "undo": "undo a change to the memory",
+    },
+    "Setting up and looking after a lab": {
+        "demo": "run the real loop on a small example, with no account",
+        "doctor": "check the machine, the login and the gate",
+        "detect": "print the detected stack as JSON",
+        "eval-gen": "write .lab/eval.py again",
+        "upgrade": "give the lab this version's engine",
+        "clean": "show, then remove, caches, failed attempts and archived labs",
+    },
 }
+VERBS = {verb: description for group in VERB_GROUPS.values() for verb, description in group.items()}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -74,7 +87,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _end_with(message: str, code: int) -> int:
-    print(f"autoresearch: {plain(message)}", file=sys.stderr)
+    print(f"autoresearch: {invocation.runnable(plain(message))}", file=sys.stderr)
     return code
 
 
@@ -92,6 +105,7 @@ def _dispatch(argv: list[str]) -> int:
         return 0
     if sys.platform == "win32":
         raise UsageError("Windows itself is not supported; install WSL with `wsl --install`, and run this inside it")
+    invocation.note_start()
     if verb not in VERBS:
         raise UsageError(f'there is no verb "{verb}"; see `autoresearch --help`')
     command = _import_command(verb)
@@ -99,6 +113,7 @@ def _dispatch(argv: list[str]) -> int:
     parser.add_argument("--repo-root", metavar="DIR", default=".", help="default: the repo around the current folder")
     command.configure(parser)
     args = parser.parse_args(flags)
+    invocation.note_repo(Path(args.repo_root))
     args.argv = argv  # for a verb that hands over to the lab's engine
     code: int = command.main(args)
     return code
@@ -113,9 +128,11 @@ def _with_verb_first(argv: list[str]) -> list[str]:
 
 
 def _print_verbs() -> None:
-    print("usage: autoresearch VERB [--repo-root DIR] [--help]\n")
-    for verb, description in VERBS.items():
-        print(f"  {verb:<10} {description}")
+    print("usage: autoresearch VERB [--repo-root DIR] [--help]")
+    for title, group in VERB_GROUPS.items():
+        print(f"\n{title}:")
+        for verb, description in group.items():
+            print(f"  {verb:<10} {description}")
 
 
 def _import_command(verb: str) -> ModuleType:

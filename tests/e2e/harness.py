@@ -64,6 +64,7 @@ class Study:
         agent = [sys.executable, "-IS", str(Path(__file__).with_name("scripted_agent.py")), str(self.agent)]
         self.agent_cmd = shlex.join(agent)
         write(scratch / "bin", {"claude": f'#!/bin/sh\nexec {self.agent_cmd} "$@"\n'})
+        write(scratch / "bin", {"autoresearch": f'#!/bin/sh\nexec {shlex.join(CLI)} "$@"\n'})  # as if installed
         if files is not None:
             make_repo(self.repo, files, branch)
 

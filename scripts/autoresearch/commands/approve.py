@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 
 from autoresearch import events
+from autoresearch.commands.console import say
 from autoresearch.commands.person import require_person
 from autoresearch.commands.review import held
 from autoresearch.lab import folder, lock
@@ -22,5 +23,5 @@ def main(args: argparse.Namespace) -> int:
         row = held(lab, args.id)
         lab.record(events.Approved(id=row.id, commit=row.commit), by_person=True)
     who = "The active runner" if lock.holder(lab.folder.path) else "The next `autoresearch run`"
-    print(f"Approved {row.id} ({row.commit[:7]}). {who} replays it on the tip and judges it like any other change.")
+    say(f"Approved {row.id} ({row.commit[:7]}). {who} replays it on the tip and judges it like any other change.")
     return 0

@@ -6,6 +6,7 @@ import argparse
 import sys
 from contextlib import nullcontext
 
+from autoresearch.commands.console import say
 from autoresearch.commands.person import require_person
 from autoresearch.lab import folder, leftovers, lock
 from autoresearch.views.text import count, plain
@@ -29,7 +30,7 @@ def main(args: argparse.Namespace) -> int:
             leftovers.delete(repo, found)
             print("Removed. Git frees the room of the attempts at a later `git gc`." if found.refs else "Removed.")
         else:
-            print("Nothing was removed. `autoresearch clean --yes` removes these.")
+            say("Nothing was removed. `autoresearch clean --yes` removes these.")
     return 0
 
 

@@ -7,6 +7,7 @@ import math
 import re
 from collections.abc import Callable
 
+from autoresearch.views.invocation import runnable
 from autoresearch.views.text import plain
 
 _SECONDS_IN = {"s": 1, "m": 60, "h": 3600, "d": 86400}
@@ -15,8 +16,11 @@ _DURATION_PART = re.compile(r"(?P<amount> \d+ (?: \.\d+ )? ) (?P<unit> [smhd] )"
 
 
 def say(text: str) -> None:
-    """Print text that may come from a user or a model, so that it cannot control the terminal."""
-    lines = [plain(line) for line in text.split("\n")]
+    """Print text that may come from a user or a model, so that it cannot control the terminal.
+
+    A command in it is spelled as the user can run it.
+    """
+    lines = [runnable(plain(line)) for line in text.split("\n")]
     print("\n".join(lines), flush=True)
 
 

@@ -21,6 +21,7 @@ from autoresearch.scaffold.create import create
 from autoresearch.scaffold.plan import plan_lab
 from autoresearch.system import git
 from autoresearch.system.files import resource
+from autoresearch.views import invocation
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -43,11 +44,12 @@ def main(args: argparse.Namespace) -> int:
         print("REPLAYED DEMO: the agent's edits are a recording and no model is called. Every score is measured now.\n")
         flags["agent_cmd"] = shlex.join([sys.executable, str(scratch / "replay.py")])
     repo = folder.find(root)
+    invocation.note_repo(root)
     plan = plan_lab(repo, flags, reuse=False)
     create(repo, plan.config, say=lambda text: None, start_journal=init.start_journal)
     print()
     code = runner.run(repo, limits.Request(iterations=4))
-    print(f"\nThe demo's repo is {root}. Try: autoresearch dashboard --repo-root {shlex.quote(str(root))}")
+    print(f"\nThe demo's repo is {root}. Try: {invocation.command('dashboard')}")
     return code
 
 

@@ -8,6 +8,7 @@ from collections import Counter
 from typing import Any
 
 from autoresearch.codec import decode
+from autoresearch.commands.console import say
 from autoresearch.events import MemoryChanged
 from autoresearch.lab.store import Lab
 from autoresearch.loop.briefing import guidance
@@ -37,7 +38,7 @@ def overview(lab: Lab, args: argparse.Namespace) -> None:
     }
     for label, parts in rows.items():
         print(f"{label:<11} {', '.join(parts)}")
-    print("`autoresearch memory --help` lists the verbs.")
+    say("`autoresearch memory --help` lists the verbs.")
 
 
 def listing(lab: Lab, args: argparse.Namespace) -> None:
@@ -107,7 +108,7 @@ def print_written(written: Written | None) -> None:
         return
     for line in _describe_event(written.event):
         print(text.plain(line))
-    print(f"`autoresearch undo {written.seq}` takes it back.")
+    say(f"`autoresearch undo {written.seq}` takes it back.")
 
 
 def _strategy(settings: Settings, role: str) -> str:

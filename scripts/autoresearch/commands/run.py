@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 from autoresearch.commands import own_engine
-from autoresearch.commands.console import bounded
+from autoresearch.commands.console import bounded, say
 from autoresearch.commands.console import duration as duration
 from autoresearch.errors import UsageError
 from autoresearch.lab import lock
@@ -76,6 +76,6 @@ def _detach(repo: Folder, argv: list[str]) -> int:
     if child.returncode is not None:
         return child.returncode
     print(f"Running in the background as pid {child.pid}.")
-    print(f"Watch: `autoresearch status --watch`, `autoresearch dashboard`, or `tail -f {shlex.quote(str(log_path))}`")
-    print("Stop:  `autoresearch stop`")
+    say(f"Watch: `autoresearch status --watch`, `autoresearch dashboard`, or `tail -f {shlex.quote(str(log_path))}`")
+    say("Stop: `autoresearch stop`")
     return 0

@@ -8,6 +8,7 @@ import signal
 import time
 from contextlib import suppress
 
+from autoresearch.commands.console import say
 from autoresearch.errors import LabError
 from autoresearch.lab import folder, lock
 
@@ -35,5 +36,5 @@ def main(args: argparse.Namespace) -> int:
         if time.monotonic() > deadline:
             raise LabError(f"the runner (pid {pid}) has not ended after {PATIENCE_S} s; `kill -9 {pid}` loses nothing")
         time.sleep(0.05)
-    print("Stopped. `autoresearch status` shows the result, and `autoresearch resume` goes on.")
+    say("Stopped. `autoresearch status` shows the result, and `autoresearch resume` goes on.")
     return 0

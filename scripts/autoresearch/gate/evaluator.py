@@ -66,6 +66,7 @@ class Evaluator:
         self.launcher = Launcher(config.eval_launcher, clone.cache) if config.eval_launcher else None
         self.machine = MachineLock()
         self.on_outage: Callable[[Outage], None] = _give_up
+        self.commands_run = 0  # so far, to show progress
         self.on_launch: Callable[[OutsideCall], object] = lambda call: None
 
     def environment(self, tree: WorkTree) -> dict[str, str]:
@@ -174,6 +175,11 @@ class Evaluator:
 
     def run(self, jobs: Sequence[Job]) -> list[ProcessResult]:
         """In order, on one machine."""
+        results = self._run_here_or_launched(jobs)
+        self.commands_run += len(jobs)
+        return results
+
+    def _run_here_or_launched(self, jobs: Sequence[Job]) -> list[ProcessResult]:
         if self.launcher is None:
             return [undisturbed.run(job, self.on_outage) for job in jobs]
         while True:

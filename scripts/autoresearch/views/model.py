@@ -6,6 +6,7 @@ import shlex
 
 from autoresearch.lab.state import State
 from autoresearch.records import KEPT, Cause, Experiment, Status
+from autoresearch.views import invocation
 from autoresearch.views.text import short
 
 _FAILED: frozenset[Status] = frozenset({"discard", "interesting", "blocked", "crash", "timeout"})
@@ -73,4 +74,4 @@ def newest(rows: list[Experiment], count: int) -> list[Experiment]:
 
 
 def review_command(state: State) -> str:
-    return f"git log -p {short(state.baseline.commit)}..{shlex.quote(state.branch)}"
+    return invocation.git(f"log -p {short(state.baseline.commit)}..{shlex.quote(state.branch)}")

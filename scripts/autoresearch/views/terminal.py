@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from autoresearch.lab.store import Lab
 from autoresearch.records import KEPT, Experiment, Goal
-from autoresearch.views import facts, model
+from autoresearch.views import facts, invocation, model
 from autoresearch.views.facts import Fact
 from autoresearch.views.summary import Summary, summarise
 from autoresearch.views.text import clip, count, duration, money, plain, score_with_delta
@@ -58,9 +58,9 @@ def run_summary(lab: Lab) -> str:
         lines += facts.listed("Kept", kept, rest="in .lab/log.md", most=10)
         lines.append(Fact("Branch", state.branch))
         lines.append(Fact("Review", model.review_command(state)))
-        lines.append(Fact("Prove", "autoresearch finalize (measures the gain afresh and writes a clean branch)"))
+        lines.append(Fact("Prove", invocation.command("finalize")))
     lines += facts.held(summary)
-    lines.append(Fact("Look", "autoresearch dashboard"))
+    lines.append(Fact("Look", invocation.command("dashboard")))
     return layout(lines)
 
 

@@ -18,6 +18,7 @@ from autoresearch.lab.store import Lab
 from autoresearch.loop.briefing import learn
 from autoresearch.records import Baseline, Experiment, Score
 from autoresearch.rules.verdict import names
+from autoresearch.views import progress
 from autoresearch.views.text import number
 
 
@@ -26,6 +27,7 @@ class StartingPoint:
     commit: str
     needs_new_branch: bool = False
     why: str = ""  # it is not simply the tip
+    is_new_start: bool = False  # gains count from here, even if a fast-forward merge made it the tip itself
 
 
 def record_baseline(lab: Lab, clone: Clone, start: Baseline, branch: str, why: str) -> None:
@@ -72,9 +74,10 @@ def starting_point(lab: Lab, clone: Clone) -> StartingPoint:
     git = lab.folder.git
     branch = lab.state.current
     head = branches.head(git)
+    first = lab.state.baseline_under(branch.origin).commit
 
     def from_head(why: str) -> StartingPoint:
-        return StartingPoint(head, needs_new_branch=True, why=why)
+        return StartingPoint(head, needs_new_branch=True, why=why, is_new_start=head != first)
 
     if not branch.name:
         return from_head("HEAD has moved since the baseline")
@@ -83,7 +86,6 @@ def starting_point(lab: Lab, clone: Clone) -> StartingPoint:
         return from_head(f"{branch.name} was deleted")
     if branch.forked and tip == branch.start:
         return StartingPoint(tip)
-    first = lab.state.baseline_under(branch.origin).commit
     if tip == first:
         return StartingPoint(tip) if head == tip else from_head("HEAD has moved, and nothing was kept yet")
     mergeable = [tip]
@@ -100,12 +102,13 @@ def settle(lab: Lab, evaluator: Evaluator, say: Callable[[str], None]) -> None:
     state = lab.state
     clone = evaluator.clone
     point = starting_point(lab, clone)
-    moved = point.commit != state.current.tip
+    moved = point.is_new_start or point.commit != state.current.tip
     changed = pins.differing(state.baseline.pins, evaluator.pins.scoring)
     if moved or changed:
         reason = point.why if moved else f"the judge changed ({names(changed)})"
         say(f"Measuring a new baseline, since {reason}. No gain is claimed for that.")
-        start, _ = baseline.measure(Bench(evaluator), state.next_id(), point.commit)
+        with progress.reporting(say, "measuring the baseline", evaluator):
+            start, _ = baseline.measure(Bench(evaluator), state.next_id(), point.commit)
         if moved:
             learn.note_reverted(lab, [row.id for row in state.keeps() if _is_reverted(clone, row, point.commit)])
         branch = "" if point.needs_new_branch else state.branch

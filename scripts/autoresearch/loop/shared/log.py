@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from autoresearch.rules.secrets import mask
+from autoresearch.views.invocation import runnable
 from autoresearch.views.text import plain
 
 MAX_BYTES = 2 << 20
@@ -33,6 +34,7 @@ class Log:
 
     def say(self, text: str) -> None:
         """A terminal that has gone, or a full disk, must not end the run from here."""
+        text = runnable(text)
         with self._lock:
             if self._echo:
                 with suppress(OSError):
