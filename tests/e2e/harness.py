@@ -65,6 +65,7 @@ class Study:
         self.agent_cmd = shlex.join(agent)
         write(scratch / "bin", {"claude": f'#!/bin/sh\nexec {self.agent_cmd} "$@"\n'})
         write(scratch / "bin", {"autoresearch": f'#!/bin/sh\nexec {shlex.join(CLI)} "$@"\n'})  # as if installed
+        (scratch / "bin/autoresearch").chmod(0o755)
         if files is not None:
             make_repo(self.repo, files, branch)
 

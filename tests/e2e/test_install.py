@@ -32,6 +32,7 @@ def test_an_installed_command_makes_a_lab_that_outlives_it(tmp_path, source):
         wanted = f"git+{product.as_uri()}"
     study.call([*pip, "install", wanted])
     product.rename(tmp_path / "moved")
+    (tmp_path / "bin/autoresearch").unlink()
     study.env["PATH"] = f"{tmp_path}/bin:{venv}/bin:/usr/bin:/bin"
 
     shown = study.call(["autoresearch", "demo"]).text
