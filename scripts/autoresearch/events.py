@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from autoresearch.codec import decode, optional
-from autoresearch.records import Baseline, Experiment, Goal, Interval, Json, Mode, Role, Score, Spend, Topic
+from autoresearch.records import Baseline, Incumbent, Knowledge, Readings, Experiment, Goal, Interval, Json, Mode, Role, Score, Spend, Topic
 from autoresearch.replies import BuilderReply, CriticReview
 
 
@@ -128,6 +128,7 @@ class Limits:
     budget_usd: float | None = None
     stall: int = 0
     workers: int = 1
+    target: float | None = optional()  # the goal's value at which the run ends
     carried: Spend = Spend()  # by the run that this one resumes
 
 
@@ -282,6 +283,36 @@ class Certificate:
     critic: CriticReview | None
     level: int
     approval: str
+    # The provisional experiments that were proven as one. `before`, `after` and `interval` then describe them all.
+    together: list[str] = optional([])
+
+
+@dataclass(frozen=True)
+class Provisional:
+    """A change that waits for its proof."""
+
+    id: str
+    hope: float  # the gain that it is expected to bring, in the goal's units
+
+
+@dataclass(frozen=True)
+class Stack:
+    """The provisional changes, oldest first, and the version that they make of the branch's tip."""
+
+    members: list[Provisional] = field(default_factory=list)
+    top: Incumbent | None = None
+
+
+@journaled_as("stack")
+@dataclass(frozen=True)
+class Restacked(Event):
+    stack: Stack
+
+
+@journaled_as("knowledge")
+@dataclass(frozen=True)
+class Learned(Event):
+    knowledge: Knowledge
 
 
 @journaled_as("result")
@@ -291,8 +322,12 @@ class Result(Event):
     topic: Topic
     reply: BuilderReply
     recalled: list[str]
-    score: Score | None = optional()  # of a keep
+    score: Score | None = optional()  # of a keep or a provisional change
     certificate: Certificate | None = optional()
+    interval: Interval | None = optional()  # of a change that was screened
+    readings: Readings | None = optional()
+    critic: CriticReview | None = optional()  # of a provisional change, for its certificate later
+    stack: Stack | None = optional()  # the provisional changes from here on, if this row alters them
 
 
 @journaled_as("intent")
@@ -300,7 +335,8 @@ class Result(Event):
 class KeepIntended(Event):
     """Journaled before the branch moves, so that recovery can tell from the branch whether it did."""
 
-    result: Result
+    result: Result  # of the new tip
+    earlier: list[Result] = optional([])  # of the keeps that land with it
 
 
 # The memory and the search

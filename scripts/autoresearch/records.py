@@ -21,9 +21,11 @@ Status = Literal[
     "held",
     "crash",
     "timeout",
+    "provisional",  # it probably gains, and later changes build on it; a later row says how its proof went
 ]
 STATUSES: tuple[Status, ...] = get_args(Status)
 KEPT: tuple[Status, ...] = ("keep", "keep*")
+BUILT_ON: tuple[Status, ...] = (*KEPT, "provisional")
 
 # Why an experiment ended as it did.
 Cause = Literal[
@@ -47,6 +49,8 @@ Cause = Literal[
     "agent",  # the agent's call failed
     "eval",  # the eval or the metric command failed
     "gave_up",
+    "proof",  # fresh readings did not bear out a provisional change
+    "simpler",  # kept for shrinking the code
 ]
 
 Role = Literal["builder", "critic", "researcher"]
@@ -133,11 +137,42 @@ class Baseline:
     self_scored: list[str]  # editable files that the metric command executes
     holdout: HoldoutProfile
     seconds: float  # of one eval
+    readings: list[float] = optional([])  # of a noisy goal
+
+
+@dataclass(frozen=True)
+class Readings:
+    """The goal's values in one comparison, in the order that they were taken. The incumbent may have none."""
+
+    incumbent: list[float]
+    candidate: list[float]
+
+
+@dataclass(frozen=True)
+class Scatter:
+    """How much a difference between two readings varies, as far as some readings can tell."""
+
+    deviation: float
+    freedom: int
+
+
+@dataclass
+class Knowledge:
+    """What the night has learned of its own measurements. `rules/night/` reads and updates it."""
+
+    scatters: list[Scatter] = field(default_factory=list)  # of the latest comparisons
+    quiet_scatters: list[Scatter] = field(default_factory=list)  # the same for the quiet screen
+    idea_seconds: list[float] = field(default_factory=list)  # to build and gate each of the latest changes
+    reading_seconds: list[float] = field(default_factory=list)
+    drifts: int = 0  # how often unchanged code was seen to score differently
+    wary_for: int = 0  # screens that must still read the incumbent again, because of that
+    failed_proofs: int = 0  # since the last landing; each leaves less risk for the next
+    failed_last_proofs: int = 0
 
 
 @dataclass(frozen=True)
 class Incumbent:
-    """The version that a change has to beat."""
+    """The version that a change has to beat: the branch's tip, with any provisional changes on it."""
 
     id: str  # the experiment that made it
     commit: str
@@ -178,6 +213,7 @@ class Experiment:
     cause: Cause = ""
     level: int = 1
     approves: str = ""  # the held experiment that this one replays
+    settles: str = optional("")  # the provisional experiment whose fate this row records; it is no new experiment
 
 
 @dataclass(frozen=True)

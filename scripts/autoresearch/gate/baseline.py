@@ -80,6 +80,7 @@ def measure(bench: Bench, experiment: str, commit: str) -> tuple[Baseline, float
         self_scored=self_scored,
         holdout=held_out,
         seconds=stopwatch.times[-1],
+        readings=[reading.value for reading in readings] if goal.noisy else [],
     )
     return baseline, slowest
 

@@ -20,6 +20,8 @@ from autoresearch.stacks.sources import run_in
 from autoresearch.system.files import read_user_text
 
 GOALS = tuple(goals.GOALS)
+PROOFS = ("together", "each")
+SCREENS = ("cpu", "instructions", "none")
 DIRECTIONS = ("minimize", "maximize")
 GATE_WEIGHTS = {"t1_build_test": 0.20, "t2_behavioral": 0.40, "t3_pipeline": 0.25, "t4_documentation": 0.15}
 CAPS = {f"{window}_{unit}": 0.0 for unit in ("usd", "tokens") for window in ("call", "run", "day", "week")}
@@ -56,6 +58,11 @@ OPERATIONAL = frozenset(
         "health_cmd",
         "runs_max_mb",
         "max_pairs",
+        "proof",
+        "screen",
+        "keep_simpler",
+        "devices",
+        "repairs",
         "max_measure_s",
     }
 )
@@ -100,6 +107,11 @@ class Config:
     holdout_cmd: str = ""
     max_pairs: int = 0
     max_measure_s: float = 3600.0
+    proof: str = "each"
+    screen: str = "none"
+    keep_simpler: bool = False
+    devices: list[str] = field(default_factory=list)
+    repairs: int = 0
     scope: dict[str, list[str]] = field(default_factory=lambda: {"include": ["./"], "exclude": []})
     edit: list[str] = field(default_factory=list)
     frozen: list[str] = field(default_factory=list)
@@ -183,6 +195,8 @@ def parse(data: Any) -> Config:
     defaults = Config()
     values = _merged("", data, {item.name: getattr(defaults, item.name) for item in fields(Config)})
     values["goal"] = _choice("goal", values["goal"], GOALS)
+    values["proof"] = _choice("proof", values["proof"], PROOFS)
+    values["screen"] = _choice("screen", values["screen"], SCREENS)
     values["direction"] = values["direction"] and _choice("direction", values["direction"], DIRECTIONS)
     values["secondary_metrics"] = [_secondary(item) for item in values["secondary_metrics"]]
     config = Config(**values)
@@ -217,6 +231,8 @@ def _typed(key: str, value: Any, default: Any) -> Any:
         return _merged(f"{key}.", value, default)
     if key in ("agent_cmd", "eval_launcher") and isinstance(value, list):
         value = shlex.join(map(str, value))
+    if key == "devices" and isinstance(value, list):  # GPUs are usually named by number
+        value = [str(item) if type(item) is int else item for item in value]
     if wanted := _mismatch(key, value, default):
         raise ValueError(f'"{key}" must be {wanted}, not {json.dumps(value)[:60]}')
     return type(default)(value)

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from autoresearch import events
-from autoresearch.events import Built, Drift, Event, Finalized, Result, RunEnded, RunStarted, Stamp
-from autoresearch.records import KEPT, Baseline, Charge, Experiment, Incumbent, Restriction, Score, Spend, Topic
+from autoresearch.events import Built, Drift, Event, Finalized, Result, RunEnded, RunStarted, Stack, Stamp
+from autoresearch.records import KEPT, Baseline, Charge, Experiment, Incumbent, Knowledge, Restriction, Score, Spend, Topic
 
 WEEK = 7 * 86400
 _LARGEST_GAP = 256  # between the newest id and one that an abandoned experiment left free
@@ -27,6 +27,7 @@ class Branch:
     tip_id: str
     score: Score  # of the tip
     forked: bool = False  # the user chose its start
+    stack: Stack = field(default_factory=Stack)  # the provisional changes on its tip
 
 
 @dataclass
@@ -40,7 +41,6 @@ class Unfinished:
     usd: float = 0.0
     built: Built | None = None
     deaths: list[int] = field(default_factory=list)  # the runs that died while judging it
-    intent: Result | None = None  # the keep that was about to move the branch
 
 
 @dataclass
@@ -65,6 +65,9 @@ class State:
     branch: str = ""  # the name of the current one
     certificates: dict[str, int] = field(default_factory=dict)  # keep id -> offset of its event in the journal
     unfinished: dict[str, Unfinished] = field(default_factory=dict)
+    screened: dict[str, int] = field(default_factory=dict)  # the same for provisional changes
+    intent: events.KeepIntended | None = None  # the keeps that were about to move the branch
+    knowledge: Knowledge = field(default_factory=Knowledge)
     held: dict[str, Literal["waiting", "approved"]] = field(default_factory=dict)
     patches: dict[str, str] = field(default_factory=dict)  # base and patch digest -> the experiment that judged it
     run: Run | None = None
@@ -95,25 +98,37 @@ class State:
 
     @property
     def incumbent(self) -> Incumbent:
+        return self.current.stack.top or self.proven
+
+    @property
+    def proven(self) -> Incumbent:
+        """The branch's tip."""
         return Incumbent(self.current.tip_id, self.current.tip, self.current.score)
+
+    @property
+    def provisional(self) -> list[events.Provisional]:
+        return self.current.stack.members if self.branches else []
 
     @property
     def done_in_run(self) -> int:
         return self.run.done if self.run else 0
 
     def next_id(self) -> str:
-        """The lowest free one: with several workers, an abandoned experiment leaves a gap to fill."""
+        return next(self.free_ids())
+
+    def free_ids(self) -> Iterator[str]:
+        """The lowest first: with several workers, an abandoned experiment leaves a gap to fill."""
         first = max(0, len(self.experiments) - self.imported - _LARGEST_GAP)
         names = (f"exp{number:04d}" for number in itertools.count(first))
-        return next(name for name in names if name not in self.experiments and name not in self.unfinished)
+        return (name for name in names if name not in self.experiments and name not in self.unfinished)
 
     def recent(self, count: int) -> list[Experiment]:
-        """The last experiments that this lab ran, oldest first; no baselines and no imported history."""
+        """The last experiments that this lab ran, oldest first; no baselines, imports or settling rows."""
         found: list[Experiment] = []
         for row in reversed(self.experiments.values()):
             if len(found) == count:
                 break
-            if row.status != "baseline" and row.source != "import":
+            if row.status != "baseline" and row.source != "import" and not row.settles:
                 found.append(row)
         return found[::-1]
 
@@ -159,6 +174,7 @@ class State:
             tip=row.commit,
             tip_id=row.id,
             score=event.baseline.score,
+            stack=self.current.stack if self.branches else Stack(),  # the run moves it onto the new tip
         )
         self.branch = row.branch
         self.rescored_at = len(self.experiments)
@@ -168,9 +184,13 @@ class State:
         self.signals = {}
         self.drift = None
         self.tampered = []
+        self.knowledge = Knowledge()
 
     def _on_branch(self, event: events.BranchStarted, stamp: Stamp) -> None:
         origin = self.experiments[event.origin]
+        stack = Stack() if event.forked else self.current.stack
+        if not event.forked:  # the provisional changes move along; a fork leaves them where they are
+            self._set_stack(Stack())
         self.branches.pop("", None)
         if event.forked:
             self.measured_at = 0.0
@@ -185,6 +205,7 @@ class State:
             tip_id=origin.id,
             score=event.score,
             forked=event.forked,
+            stack=stack,
         )
 
     def _on_rescore(self, event: events.Rescored, stamp: Stamp) -> None:
@@ -193,9 +214,25 @@ class State:
         self.drift = event.drift or self.drift
         if event.score:
             self.stale = False
-            self.branches[self.branch] = replace(self.current, score=event.score)
+            self._set_incumbent_score(event.score)
         if event.goal:
             self.baselines[self.current.baseline] = replace(self.baseline, goal=event.goal)
+
+    def _set_incumbent_score(self, score: Score) -> None:
+        stack = self.current.stack
+        if stack.top:
+            self._set_stack(replace(stack, top=replace(stack.top, score=score)))
+        else:
+            self.branches[self.branch] = replace(self.current, score=score)
+
+    def _set_stack(self, stack: Stack) -> None:
+        self.branches[self.branch] = replace(self.current, stack=stack)
+
+    def _on_stack(self, event: events.Restacked, stamp: Stamp) -> None:
+        self._set_stack(event.stack)
+
+    def _on_knowledge(self, event: events.Learned, stamp: Stamp) -> None:
+        self.knowledge = event.knowledge
 
     def _on_flaky(self, event: events.FlakyTestsFound, stamp: Stamp) -> None:
         reference = self.baseline.reference
@@ -215,6 +252,7 @@ class State:
 
     def _on_run(self, event: RunStarted, stamp: Stamp) -> None:
         self.run = Run(event, stamp.seq, started_at=stamp.time, last_seen_at=stamp.time, spend=event.carried)
+        self.intent = None  # recovery has dealt with it
 
     def _on_end(self, event: RunEnded, stamp: Stamp) -> None:
         if self.run:
@@ -284,14 +322,16 @@ class State:
         self.planted.append(event.caught)
 
     def _on_intent(self, event: events.KeepIntended, stamp: Stamp) -> None:
-        self.unfinished[event.result.experiment.id].intent = event.result
+        self.intent = event
 
     def _on_result(self, event: Result, stamp: Stamp) -> None:
         row = event.experiment
         self.experiments[row.id] = row
         self.unfinished.pop(row.id, None)
         self.held.pop(row.approves, None)
-        if self.run:
+        if self.intent and self.intent.result.experiment.id == row.id:
+            self.intent = None
+        if self.run and not row.settles:
             self.run.done += 1
         if row.status == "held":
             self.held[row.id] = "waiting"
@@ -303,6 +343,10 @@ class State:
             branch = self.branches[row.branch]
             self.branches[row.branch] = replace(branch, tip=row.commit, tip_id=row.id, score=event.score)
             self.measured_at = row.time
+        if row.status == "provisional":
+            self.screened[row.id] = stamp.offset
+        if event.stack:
+            self._set_stack(event.stack)
 
     # A person's decisions
 
