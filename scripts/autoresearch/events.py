@@ -7,7 +7,21 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from autoresearch.codec import decode, optional
-from autoresearch.records import Baseline, Incumbent, Knowledge, Readings, Experiment, Goal, Interval, Json, Mode, Role, Score, Spend, Topic
+from autoresearch.records import (
+    Baseline,
+    Experiment,
+    Goal,
+    Incumbent,
+    Interval,
+    Json,
+    Knowledge,
+    Mode,
+    Readings,
+    Role,
+    Score,
+    Spend,
+    Topic,
+)
 from autoresearch.replies import BuilderReply, CriticReview
 
 
@@ -337,6 +351,10 @@ class KeepIntended(Event):
 
     result: Result  # of the new tip
     earlier: list[Result] = optional([])  # of the keeps that land with it
+
+    @property
+    def results(self) -> list[Result]:
+        return [*self.earlier, self.result]
 
 
 # The memory and the search

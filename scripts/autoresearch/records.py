@@ -53,7 +53,7 @@ Cause = Literal[
     "simpler",  # kept for shrinking the code
 ]
 
-Role = Literal["builder", "critic", "researcher"]
+Role = Literal["builder", "repair", "critic", "researcher"]
 Mode = Literal["normal", "low_risk", "emergency", "pause"]  # from the loosest to the tightest
 
 

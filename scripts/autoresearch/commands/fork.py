@@ -26,7 +26,7 @@ def main(args: argparse.Namespace) -> int:
         row = lab.state.experiments.get(args.id.lower())
         if row is None or row.source == "import" or row.status not in ("baseline", *KEPT):
             raise UsageError(f"{args.id} is not a keep or a baseline of this lab; .lab/branches.md lists them")
-        if any(experiment.intent for experiment in lab.state.unfinished.values()):
+        if lab.state.intent:
             raise UsageError(
                 "the last run was cut off during a keep; first run `autoresearch resume --max-iterations 0`"
             )

@@ -9,7 +9,18 @@ from typing import Literal
 
 from autoresearch import events
 from autoresearch.events import Built, Drift, Event, Finalized, Result, RunEnded, RunStarted, Stack, Stamp
-from autoresearch.records import KEPT, Baseline, Charge, Experiment, Incumbent, Knowledge, Restriction, Score, Spend, Topic
+from autoresearch.records import (
+    KEPT,
+    Baseline,
+    Charge,
+    Experiment,
+    Incumbent,
+    Knowledge,
+    Restriction,
+    Score,
+    Spend,
+    Topic,
+)
 
 WEEK = 7 * 86400
 _LARGEST_GAP = 256  # between the newest id and one that an abandoned experiment left free

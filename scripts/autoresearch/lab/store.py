@@ -124,9 +124,9 @@ class Lab:
         return (event for event, _ in journal.read(self.folder.journal))
 
     def result_of(self, keep: str) -> Result:
-        """The event of a keep, which has its score and certificate."""
+        """The event of a keep or of a provisional change, which has its evidence."""
         with self.folder.journal.open("rb") as file:
-            file.seek(self.state.certificates[keep])
+            file.seek(self.state.certificates.get(keep) or self.state.screened[keep])
             return decode(Result, json.loads(file.readline()))
 
     def save_snapshot(self, only_if_stale: bool = False) -> None:

@@ -21,6 +21,12 @@ def recover(lab: Lab, evaluator: Evaluator) -> None:
         evaluator.launcher.cancel_strays()
     for scratch in evaluator.clone.cache.glob("scratch-*"):
         remove(scratch)
+    for stale_lock in (evaluator.clone.common / "refs/autoresearch" / lab.state.id).glob("*.lock"):
+        stale_lock.unlink()
+    if lab.state.intent and _reached_the_branch(lab, evaluator.clone, lab.state.intent.result):
+        for keep in lab.state.intent.results:
+            if keep.experiment.id not in lab.state.experiments:
+                _finish_keep(lab, keep)
     for experiment in list(lab.state.unfinished.values()):
         _settle(lab, evaluator.clone, experiment)
     learn.catch_up(lab)
@@ -28,10 +34,7 @@ def recover(lab: Lab, evaluator: Evaluator) -> None:
 
 def _settle(lab: Lab, clone: Clone, experiment: Unfinished) -> None:
     run = lab.state.run
-    (clone.common / "refs/autoresearch" / lab.state.id / f"{experiment.id}.lock").unlink(missing_ok=True)
-    if experiment.intent and _reached_the_branch(lab, clone, experiment.intent):
-        _finish_keep(lab, experiment.intent)
-    elif not experiment.built or not clone.git.resolve(experiment.built.commit):
+    if not experiment.built or not clone.git.resolve(experiment.built.commit):
         lab.record(events.Voided(experiment.id))
     elif run and not run.end and run.seq not in experiment.deaths:
         lab.record(events.Retried(experiment.id))
