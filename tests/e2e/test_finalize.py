@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from e2e.harness import BY_SCORE, SCORE, Study, files_of, score, statuses
@@ -53,3 +55,17 @@ def test_no_branch_is_written_for_a_result_that_does_not_hold(tmp_path):
     (tmp_path / "fail").touch()
     assert "the holdout failed" in study.cli("finalize", code=1).stderr
     assert git(study.repo, "branch", "--list", "*-final") == ""
+
+
+def test_a_keep_next_to_a_later_one_stays_and_the_text_says_what_was_checked(tmp_path):
+    tests = "def test_fine():\n    pass\n\n\ndef test_never():\n    assert False\n"
+    study = Study(tmp_path, {"parts.txt": "1\n1\n", "tests/test_it.py": tests})
+    study.init("--metric", "expr $(head -1 parts.txt) + $(tail -1 parts.txt)", "--maximize", "--edit", "parts.txt")
+    largest = {"files": {"parts.txt": "50\n1\n"}, "reply": {"description": "the largest gain"}}
+    assert statuses(study.run(largest, {"files": {"parts.txt": "50\n2\n"}})) == ["keep", "keep"]
+    assert "Dropping" not in study.cli("finalize", "--branch", "clean").stdout
+    assert git(study.repo, "show", "clean~1:parts.txt").split() == ["50", "1"]
+    text = (study.lab / "pull-request.md").read_text()
+    assert "the largest gain" in text and "Left out" not in text
+    assert json.loads((study.lab / "config.json").read_text())["test_cmd"] in text
+    assert text.index("Tests that fail") < text.index("test_never")

@@ -6,7 +6,7 @@ import argparse
 
 from autoresearch.commands import own_engine
 from autoresearch.commands.console import say
-from autoresearch.loop.finalize import Finalizer
+from autoresearch.loop.finalize.finalizer import Finalizer
 from autoresearch.loop.run.exclusive import exclusive
 
 

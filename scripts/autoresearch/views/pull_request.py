@@ -1,48 +1,118 @@
-"""The words of a finalized branch."""
+"""The words of a finalized branch. They say only what `finalize` checked."""
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
+from autoresearch.events import Finalized
 from autoresearch.lab.config import Config
 from autoresearch.lab.store import Lab
-from autoresearch.records import Experiment, Goal, Json
-from autoresearch.views.text import change, clip, markdown, plain, signed
+from autoresearch.records import Experiment, Goal, Score
+from autoresearch.rules.secrets import mask
+from autoresearch.views.text import change, clip, count, fenced, markdown, number, plain, signed
+
+_SUBJECT_WIDTH = 72
+_MOST_NAMES = 50  # of tests, in one list
 
 
-def commit_message(row: Experiment, goal: Goal) -> str:
-    description = plain(row.description)
-    subject = clip(description, 72)
-    body = [description] * (subject != description) + [plain(f"{goal.name} when it was kept: {row.reason}")]
-    return "\n\n".join([subject, *body, f"Experiment: {row.id}"]) + "\n"
+def commit_message(keep: Experiment, goal: Goal) -> str:
+    description = plain(keep.description)
+    subject = clip(description, _SUBJECT_WIDTH)
+    paragraphs = [subject]
+    if subject != description:
+        paragraphs.append(description)
+    paragraphs.append(plain(f"{goal.name} when it was kept: {keep.reason}"))
+    paragraphs.append(f"Experiment: {keep.id}")
+    return "\n\n".join(paragraphs) + "\n"
 
 
-def gain(goal: Goal, final: Json) -> str:
-    before, after, interval = final["before"], final["after"], final["interval"]
-    moved = f"{plain(goal.name)} {change(before, after)}"
-    for unit in ("pairs", "cases"):
-        if unit in interval:
-            bounds = (
-                f"95% interval {signed(interval['low'])} to {signed(interval['high'])} over {interval[unit]} {unit}"
-            )
-            doubt = ", which includes no gain at all" if interval["low"] <= 0 else ""
-            return f"{moved}; gain {signed(interval['gain'])}, {bounds}{doubt}"
-    return f"{moved}; exact, as the same code always scores the same"
+@dataclass(frozen=True)
+class PullRequest:
+    lab: Lab
+    config: Config
+    final: Finalized
+    start: Score  # both measured afresh
+    end: Score
+    undecided: list[str]  # keeps that stay although no gain of their own was seen
+
+    def text(self) -> str:
+        goal = self.lab.state.baseline.goal
+        verb = "Lower" if goal.minimize else "Raise"
+        parts = [
+            f"# {verb} {markdown(goal.name)}",
+            f"Measured afresh, start against end: {markdown(self.gain())}.",
+            _section("Changes", [self._change(keep) for keep in self.final.kept]),
+            _section("Tests that now pass", _some(self.final.fixed)),
+            _section("Left out, as they add nothing to the others", list(map(self._named, self.final.dropped))),
+            _section("Checked on the final tree", self._checked()),
+            _section("Tests that fail, as they did at the start", _some(self.end.failing)),
+            _section("Tests set aside, as they flip on unchanged code", _some(self._flaky())),
+            self._commands(),
+            "A model wrote these changes, under autoresearch. Review them like any others.",
+        ]
+        return "\n\n".join(part for part in parts if part) + "\n"
+
+    def gain(self) -> str:
+        """The one estimate of the whole gain."""
+        interval = self.final.interval
+        moved = f"{plain(self.lab.state.baseline.goal.name)} {change(self.final.before, self.final.after)}"
+        if not interval.pairs and not interval.cases:
+            return f"{moved}; exact, as the same code always scored the same"
+        evidence = count(interval.pairs, "pair") if interval.pairs else count(interval.cases or 0, "case")
+        bounds = f"95% interval {signed(interval.low)} to {signed(interval.high)} over {evidence}"
+        doubt = ", which includes no gain at all" if interval.low <= 0 else ""
+        return f"{moved}; gain {signed(interval.gain)}, {bounds}{doubt}"
+
+    def _named(self, keep: str) -> str:
+        return f"{self.lab.state.experiments[keep].description} ({keep})"
+
+    def _change(self, keep: str) -> str:
+        if keep in self.undecided:
+            return f"{self._named(keep)}. Its own share of the gain could not be told apart."
+        return self._named(keep)
+
+    def _flaky(self) -> list[str]:
+        return list(self.lab.state.baseline.reference.get("flaky", ()))
+
+    def _checked(self) -> list[str]:
+        config = self.config
+        checked = [self._tests()]
+        if passed := [gate for gate, passes in self.end.passing.items() if passes]:
+            checked.append(f"These gates pass, as does every gate that passed at the start: {', '.join(passed)}.")
+        for metric in config.secondary_metrics:
+            before = number(self.start.metrics.get(metric.name))
+            after = number(self.end.metrics.get(metric.name))
+            limit = "and has no limit" if metric.tolerance is None else "within its tolerance"
+            checked.append(f"{metric.name} went from {before} to {after}, {limit}.")
+        checked.append("The holdout passes." if config.holdout_cmd else "There was no holdout.")
+        return checked
+
+    def _tests(self) -> str:
+        if not self.config.test_cmd:
+            return "The study had no test command."
+        reference = self.lab.state.baseline.reference
+        if not reference.get("tests"):
+            return "The study's own eval ran, and it recorded no results of the test command."
+        aside = ", apart from those set aside" if self._flaky() else ""
+        return f"Every test that passed at the start under the test command below still passes{aside}."
+
+    def _commands(self) -> str:
+        commands = {"The goal was measured by": self.config.metric_cmd, "The tests were run by": self.config.test_cmd}
+        blocks = [
+            f"{label}:\n\n{fenced(mask(self.config.from_root(command)), 'sh')}"
+            for label, command in commands.items()
+            if command
+        ]
+        return "\n\n".join(["## Commands", *blocks]) if blocks else ""
 
 
-def text(lab: Lab, final: Json, config: Config) -> str:
-    goal, rows = lab.state.baseline.goal, lab.state.experiments
-    lines = [f"# {'Lower' if goal.minimize else 'Raise'} {markdown(goal.name)}", ""]
-    lines += [f"Measured afresh, start against end: {markdown(gain(goal, final))}.", ""]
-    sections = {
-        "Changes": [f"{rows[name].description} ({name}: {rows[name].reason})" for name in final["kept"]],
-        "Tests that now pass": final["fixed"][:50],
-        "Left out, as they no longer help": [f"{rows[name].description} ({name})" for name in final["dropped"]],
-        "Checked on the final tree": [
-            "No starting test was lost, and no gate went from PASS to FAIL.",
-            *["Every secondary metric is within its tolerance."] * bool(config.secondary_metrics),
-            "The holdout passes." if config.holdout_cmd else "There was no holdout.",
-        ],
-    }
-    for title, items in sections.items():
-        if items:
-            lines += [f"## {title}", "", *(f"- {markdown(item)}" for item in items), ""]
-    return "\n".join([*lines, "A model wrote these changes, under autoresearch. Review them like any others.", ""])
+def _some(names: list[str]) -> list[str]:
+    if len(names) <= _MOST_NAMES:
+        return names
+    return [*names[:_MOST_NAMES], f"and {len(names) - _MOST_NAMES} more"]
+
+
+def _section(title: str, items: list[str]) -> str:
+    if not items:
+        return ""
+    return "\n".join([f"## {title}", "", *(f"- {markdown(item)}" for item in items)])
