@@ -1,18 +1,26 @@
 """Run a study on real projects that each have one planted bug: `python tests/bench/real_projects.py [NAME...]`.
 
 Needs pip, npm and apt (for Debian's source packages), pytest, and the toolchains of .ci/install-stacks.
+
+`--clones FILE` runs git clones of your own choice. The file maps a name to the fields of `Project`, for example:
+
+    {"calc": {"clone": "/src/calc", "commit": "v1.0", "file": "calc.py", "bug": ["a + b", "a - b"],
+              "harm": ["a * 2", "a * 3"], "runner": {"programs": [], "command": "pytest",
+              "passed": "([0-9]+) passed", "failed": "([0-9]+) failed"}}}
 """
 
+import argparse
 import hashlib
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "scripts"))
@@ -30,8 +38,10 @@ class Runner:
     command: str
     passed: str
     failed: str
+    passed_is_total: bool = False  # as in "Ran 40 tests", which counts the failures too
 
 
+ADVICE = re.compile(r"(?m)(?:copy of your checkout|[Ff]or this \w+ project).* give (--.*?)(?: to `init` in .*)?$")
 PYTEST = Runner((), "python -m pytest -q", r"(\d+) passed", r"(\d+) failed")
 TABULATE = replace(PYTEST, command="python -m pytest --doctest-modules --ignore benchmark.py")  # from its tox.ini
 MOCHA = Runner(("npm",), "npm test", r"(\d+) passing", r"(\d+) failing")
@@ -45,12 +55,15 @@ MAKE = Runner(("make",), "make test && echo suite passed || echo suite failed", 
 @dataclass(frozen=True)
 class Project:
     registry: str
-    spec: str
-    sha256: str
+    spec: str  # a release, or the path of a clone
+    pin: str  # the SHA-256 of the archive, or a commit
     runner: Runner
     file: str
     bug: tuple  # (the real text, the planted text)
     harm: tuple  # another bug; the breaking edit makes it while it mends the planted one
+    folder: str = "."  # where `init` and the own runner are started
+    prepare: str = ""  # what a developer has run in the checkout, such as making a .venv
+    env: dict = field(default_factory=dict)  # added to an otherwise empty environment
 
 
 PROJECTS = {
@@ -118,7 +131,7 @@ def fetch(project, folder, scratch):
         said = call(["npm", "pack", project.spec], folder)
     else:
         said = call(["apt-get", *apt_options(scratch / "apt"), "source", "--download-only", project.spec], folder)
-    pinned = [file for file in folder.iterdir() if hashlib.sha256(file.read_bytes()).hexdigest() == project.sha256]
+    pinned = [file for file in folder.iterdir() if hashlib.sha256(file.read_bytes()).hexdigest() == project.pin]
     assert pinned, f"the pinned archive of {project.spec} did not arrive:\n{said}"
     call(["tar", "--no-same-owner", "-xf", pinned[0]], folder)
     return next(path for path in folder.iterdir() if path.is_dir())
@@ -129,13 +142,32 @@ def replaced(text, old, new):
     return text.replace(old, new)
 
 
+def from_clone(project, folder):
+    """Unpack one commit of a clone, and return its root."""
+    folder.mkdir(parents=True)
+    archive = folder.with_suffix(".tar")
+    git(project.spec, "archive", "-o", archive, project.pin)
+    call(["tar", "--no-same-owner", "-xf", archive], folder)
+    return folder
+
+
+def listed_projects(path):
+    projects = {}
+    for name, entry in json.loads(Path(path).read_text(encoding="utf-8")).items():
+        runner = Runner(**entry.pop("runner"))
+        projects[name] = Project("clone", entry.pop("clone"), entry.pop("commit"), runner, **entry)
+    return projects
+
+
 def own_counts(project, root, env):
     """Installing here also fills the npm cache that the study, which has no registry, then installs from."""
-    if (root / "package.json").exists():
+    if project.registry != "clone" and (root / "package.json").exists():
         call(["npm", "install", "--ignore-scripts", "--no-package-lock", "--cache", env["npm_config_cache"]], root)
-    said = call(["sh", "-c", project.runner.command], root, env)
+    said = call(["sh", "-c", project.runner.command], root / project.folder, env)
+    print(said[-1500:], file=sys.stderr)
     patterns = (project.runner.passed, project.runner.failed)
-    return tuple(sum(int(count or 1) for count in re.findall(pattern, said)) for pattern in patterns)
+    passed, failed = (sum(int(count or 1) for count in re.findall(pattern, said)) for pattern in patterns)
+    return passed - failed if project.runner.passed_is_total else passed, failed
 
 
 def snapshot(repo):
@@ -143,38 +175,74 @@ def snapshot(repo):
     return files_of(repo), index, git(repo, "rev-parse", "HEAD", "main"), git(repo, "symbolic-ref", "HEAD")
 
 
+class PatientStudy(Study):
+    def cli(self, *args, timeout=3600, **options):
+        return super().cli(*args, timeout=timeout, **options)
+
+
+def start_study(study, folder):
+    """Run `init`, and again with the flags that it asks for, if it does. Return whether it did."""
+    said = study.cli("init", "--yes", "--repo-root", folder, code=None).text
+    print(said, file=sys.stderr)
+    asked_for = ADVICE.search(said)
+    if asked_for:
+        print(study.init("--restart", "--repo-root", folder, *shlex.split(asked_for[1])).said, file=sys.stderr)
+    assert (study.lab / "journal.jsonl").exists(), said
+    return bool(asked_for)
+
+
 def trial(name, project, scratch):
     """The cells of the project's row, and whether all is as it should be."""
-    root = fetch(project, scratch / name / "download", scratch)
+    study = PatientStudy(scratch / name, programs=project.runner.programs)
+    study.env.update(GOCACHE=str(TOOLS / "go-cache"), npm_config_cache=str(scratch / "npm"), **project.env)
+    if project.registry == "clone":
+        root = from_clone(project, scratch / name / "download")
+    else:
+        root = fetch(project, scratch / name / "download", scratch)
+        study.env["npm_config_offline"] = "true"
     real = (root / project.file).read_text(encoding="utf-8")
     (root / project.file).write_text(replaced(real, *project.bug), encoding="utf-8")
-    study = Study(scratch / name, programs=project.runner.programs)
-    study.env.update(GOCACHE=str(TOOLS / "go-cache"), npm_config_cache=str(scratch / "npm"), npm_config_offline="true")
     make_repo(shutil.copytree(root, study.repo, symlinks=True), {})
-    own, before, start = own_counts(project, root, study.env), snapshot(study.repo), time.monotonic()
-    print(study.init().said, file=sys.stderr)
+    if project.prepare:
+        study.call(["sh", "-c", project.prepare], timeout=3600)
+        shutil.copytree(study.repo, root := scratch / name / "own", symlinks=True)
+    own = own_counts(project, root, study.env)
+    before = snapshot(study.repo)
+    start = time.monotonic()
+
+    took_advice = start_study(study, project.folder)
     tests = list(study.events("baseline")[0]["baseline"]["reference"]["tests"].values())
     counts = tests.count("passed"), tests.count("failed")
     rows = study.run({"files": {project.file: replaced(real, *project.harm)}}, {}, {"files": {project.file: real}})
     print(study.said, file=sys.stderr)
-    verdicts, untouched = statuses(rows), snapshot(study.repo) == before
+    verdicts = [status for status in statuses(rows) if status != "provisional"]
+    untouched = snapshot(study.repo) == before
     good = counts == own and own[1] and verdicts == ["discard", "discard", "keep"] and untouched
     command = json.loads((study.lab / "config.json").read_text())["test_cmd"]
-    cells = [f"`{command}`", "{} / {}".format(*own), "{} / {}".format(*counts), *verdicts]
+    detected = f"`{command}`" + (", with the flags that `init` gave" if took_advice else "")
+    cells = [detected, "{} / {}".format(*own), "{} / {}".format(*counts), *verdicts]
     return [*cells, "identical" if untouched else "CHANGED", f"{time.monotonic() - start:.0f}"], good
 
 
-def main(names):
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("names", nargs="*")
+    parser.add_argument("--clones", metavar="FILE", help="a JSON list of projects, in place of the pinned releases")
+    args = parser.parse_args()
+    projects = listed_projects(args.clones) if args.clones else PROJECTS
+    names = args.names or list(projects)
+
     scratch = Path(tempfile.mkdtemp(prefix="real-projects-"))
     print("| Project | Detected | Own runner | `init` | Breaking edit | Empty turn | Fix | Checkout | Seconds |")
     misses = []
     for name in names:
         try:
-            cells, good = trial(name, PROJECTS[name], scratch)
+            cells, good = trial(name, projects[name], scratch)
         except AssertionError as error:
             cells, good = [str(error)], False
         print("|", " | ".join([name, *cells]), "|", flush=True)
-        misses += [name] * (not good)
+        if not good:
+            misses.append(name)
     if misses:
         print(f"MISSED: {', '.join(misses)}; the studies are in {scratch}")
         return 1
@@ -184,4 +252,4 @@ def main(names):
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:] or list(PROJECTS)))
+    sys.exit(main())

@@ -59,17 +59,19 @@ def suggestion(root: Path, paths: Sequence[str]) -> str:
 def _for_ruby(root: Path, paths: Sequence[str]) -> str:
     """Bundler hides every gem that the Gemfile lacks, so it is used only where it has the one that writes reports."""
     gems = read(root, "Gemfile") + read(root, "Gemfile.lock")
-    if any(path.endswith("_spec.rb") for path in paths):
+    files = [path for path in paths if path.startswith(("test/", "spec/")) and path.endswith(".rb")]
+    uses_minitest = any("minitest" in read(root, path) for path in files)  # it has a style with specs too
+    if not uses_minitest and any(path.endswith("_spec.rb") for path in paths):
         runner = "RSpec"
         gem = "rspec_junit_formatter"
         command = "rspec --no-fail-fast --format progress --format RspecJunitFormatter --out junit.xml"
         report = "junit.xml"
-    elif any(path.startswith("test/") and path.endswith(".rb") for path in paths):
+    elif files:
         runner = "Minitest"
         gem = "minitest-reporters"
         use_reporter = "Minitest::Reporters.use! Minitest::Reporters::JUnitReporter.new(%(junit))"
-        load_tests = "Dir[%(./test/**/{test_*,*_test}.rb)].sort.each { |file| require file }"
-        command = f'ruby -Ilib -Itest -rminitest/autorun -rminitest/reporters -e "{load_tests}; {use_reporter}"'
+        load_tests = "Dir[%(./{test,spec}/**/{test_*,*_test,*_spec}.rb)].sort.each { |file| require file }"
+        command = f'ruby -Ilib -Itest -Ispec -rminitest/autorun -rminitest/reporters -e "{load_tests}; {use_reporter}"'
         report = "junit/*.xml"
     else:
         return ""

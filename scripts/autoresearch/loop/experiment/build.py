@@ -53,7 +53,8 @@ class Builder:
     def build(self, attempt: Attempt, base: str, budget_tight: bool) -> Building:
         recalled = guidance.recall(self.lab, "builder", attempt.topic.text, budget_tight)
         attempt = replace(attempt, base=base, recalled=list(recalled.ids))
-        shell = agent_setup.shell_note(self.evaluator.config, self.evaluator.folder.root, self._scratch)
+        runnable = agent_setup.without_absent_checks(self.evaluator.config, self.lab.state.baseline)
+        shell = agent_setup.shell_note(runnable, self.evaluator.folder.root, self._scratch)
         prompt = self.prompts.builder(attempt.topic, recalled.text, shell)
         self.runs.save(attempt.id, "prompt.md", prompt)
         self.runs.save(attempt.id, "recall.json", json.dumps(recalled.why, indent=1))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from autoresearch.agent.call import Shell
 from autoresearch.agent.claude import login, sandbox
 from autoresearch.gate.evaluator import Evaluator
 from autoresearch.lab.config import Config
+from autoresearch.records import Baseline
 
 _PROFILERS = ("perf", "valgrind", "callgrind_annotate", "gprof", "py-spy")
 _READING_GIT = ("git diff", "git status", "git log", "git show", "git blame", "git grep", "git ls-files")
@@ -57,6 +59,21 @@ def shell_problem(config: Config) -> str:
     """Say why the builder cannot have the sandbox that the config asks for. Return "" if it can, or none is."""
     is_wanted = config.builder_shell and not config.agent_cmd and (config.sandbox or config.builder_sandbox)
     return sandbox.problem() if is_wanted else ""
+
+
+def without_absent_checks(config: Config, baseline: Baseline) -> Config:
+    """Blank each command whose gate could not be measured at the baseline, as when its tool is not installed."""
+    measured = baseline.reference.get("gates")
+    if measured is None:  # an eval of the user's own does not say
+        return config
+    return replace(
+        config,
+        build_cmd=config.build_cmd if "build" in measured else "",
+        lint_cmd=config.lint_cmd if "lint" in measured else "",
+        types_cmd=config.types_cmd if "types" in measured else "",
+        # With no test yet, the command still runs those that the builder adds.
+        test_cmd=config.test_cmd if "tests" in measured or config.goal == "coverage" else "",
+    )
 
 
 def shell_note(config: Config, checkout: Path, scratch: Path) -> str:
