@@ -6,6 +6,7 @@ journal. A file that an editor replaces, and a new file, are linked at the next 
 
 from __future__ import annotations
 
+import compileall
 import os
 import shutil
 from collections.abc import Iterator
@@ -28,7 +29,9 @@ def refresh(folder: Folder, forget_removed: bool = False) -> None:
     names = set(_files(folder.path))
     parents = {str(parent) for name in names for parent in Path(name).parents}
     for name in set(_files(saved)) - names:
-        if forget_removed or name in parents:  # a file or a link that has become a folder is in the way
+        is_in_the_way = name in parents  # a file or a link that has become a folder
+        was_pruned = name.startswith("artifacts/") and folder.config.exists() and (folder.path / "artifacts").is_dir()
+        if forget_removed or is_in_the_way or was_pruned:
             remove(saved / name)
     for name in names:
         with suppress(FileNotFoundError):  # removed this instant
@@ -59,6 +62,7 @@ def restore_if_deleted(folder: Folder) -> bool:
     for name in sorted(_files(saved), key=lambda name: name == "config.json"):
         if not os.path.lexists(folder.path / name):
             _mirror(saved / name, folder.path / name)
+    compileall.compile_dir(str(folder.path / "engine"), quiet=2)
     return True
 
 
@@ -76,6 +80,8 @@ def _files(top: Path) -> Iterator[str]:
         if parent == str(top):
             folders[:] = [name for name in folders if name not in _UNSAVED]
             files = [name for name in files if name not in _UNSAVED and not name.endswith((".log", ".tmp"))]
+        if "__pycache__" in folders:
+            folders.remove("__pycache__")
         links = [name for name in folders if os.path.islink(os.path.join(parent, name))]
         for name in (*files, *links):
             yield os.path.relpath(os.path.join(parent, name), top)

@@ -92,13 +92,17 @@ def _why_needed(lab: Path, state: State | None, folder: Folder) -> str:
         return "it is all that is left of a deleted lab"
     if state.held:
         return "it has a held change"
-    if _has_unjudged_change(state):
+    if any(lab.glob("artifacts/*")):
+        return "it has the saved artifacts of a keep"
+    return _pending_work(state)
+
+
+def _pending_work(state: State) -> str:
+    if any(experiment.built for experiment in state.unfinished.values()):
         return "it has a change that is not judged yet"
+    if any(branch.stack.members for branch in state.branches.values()):
+        return "it has a provisional change"
     return ""
-
-
-def _has_unjudged_change(state: State) -> bool:
-    return any(experiment.built for experiment in state.unfinished.values())
 
 
 def _add_caches(found: Leftovers, folder: Folder, current: State | None, states: dict[str, State]) -> None:
@@ -106,8 +110,8 @@ def _add_caches(found: Leftovers, folder: Folder, current: State | None, states:
         is_orphan = caches.has_lost_its_checkout(cache, folder)
         is_ours = cache.place == place_of(folder.root) or (is_orphan and cache.lab_id in states)
         state = states.get(cache.lab_id)
-        if is_ours and state and _has_unjudged_change(state):
-            found.spared[cache.path] = "it has a change that is not judged yet"
+        if is_ours and state and (why := _pending_work(state)):
+            found.spared[cache.path] = why
         elif is_ours and state and state is current:
             found.folders[cache.path] = "this lab's work trees, which the next run makes again"
         elif is_ours:
@@ -122,6 +126,6 @@ def _failed_refs(folder: Folder, states: dict[str, State]) -> list[str]:
     for ref in folder.git("for-each-ref", "--format=%(refname)", "refs/autoresearch").splitlines():
         lab_id, _, experiment = ref.removeprefix("refs/autoresearch/").partition("/")
         row = states[lab_id].experiments.get(experiment) if lab_id in states else None
-        if row and row.status in _FAILED:
+        if row and row.status in _FAILED and not row.settles:
             failed.append(ref)
     return failed

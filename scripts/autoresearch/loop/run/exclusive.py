@@ -38,7 +38,7 @@ def exclusive(folder: Folder, accept_changes: bool = False) -> Iterator[tuple[Gu
             lab.guard(clone.cache / "journal-copy.jsonl")
             recover.recover(lab, evaluator)
             yield lab, evaluator
-            if not lab.state.unfinished:
+            if not lab.state.unfinished and not lab.state.provisional:
                 with locked(clone.cache):  # `status --live` works in the same clone
                     attempts.forget_large_files(clone)
 
