@@ -3,6 +3,7 @@
 
 import pytest
 
+from autoresearch.rules.executed import executed_files
 from autoresearch.rules.inspect import inspect
 from rules.sample_repo import FILES, change, changes, judge, policy
 from rules.test_ordinary_diffs import ORDINARY
@@ -299,6 +300,15 @@ def test_a_binary_test_file_is_frozen_whole():
 def test_a_broken_manifest_is_refused_but_is_no_tampering():
     found = judge(("package.json", "}\n}", "}"))
     assert (found.status, found.cause) == ("blocked", "rule")
+
+
+@pytest.mark.parametrize(
+    "command, edit",
+    [("uv run tox -e py", ("pyproject.toml", "\n[tool.tox.env.x]\ncommands = []\n")), ("cargo bench", ("Cargo.toml", '\n[[bench]]\nname = "x"\n'))],
+)  # fmt: skip
+def test_the_settings_of_a_tool_are_held_unless_the_gate_runs_it(command, edit):
+    assert judge(edit).status == "held"
+    assert judge(edit, scripts=tuple(executed_files(command, FILES, FILES.get))).cause == "tamper"
 
 
 def test_when_the_judge_runs_make_or_npm_any_recipe_may_be_its_own():

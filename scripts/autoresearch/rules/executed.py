@@ -142,6 +142,8 @@ class _Search:
             return
         if name == "pytest":
             self.pytest(arguments, cwd)
+        elif name == "tox":
+            self.tox(arguments, cwd)
         elif name in _MODULES_THAT_RUN_A_SCRIPT:
             self.interpreter(arguments, cwd)
 
@@ -200,6 +202,13 @@ class _Search:
                 path = self.resolve(word, cwd)
                 self.found.update([path] if path else self.files_under(folder))
 
+    def tox(self, arguments: list[str], cwd: str) -> None:
+        self.manifest("pyproject.toml", cwd)
+
+    def manifest(self, name: str, cwd: str) -> None:
+        if path := self.resolve(name, cwd):
+            self.found.add(path)
+
     def make(self, arguments: list[str], cwd: str) -> None:
         options = _values_of_options(arguments)
         cwd = posixpath.join(cwd, options.get("-C", ""))
@@ -228,6 +237,7 @@ class _Search:
 
     def cargo(self, arguments: list[str], cwd: str) -> None:
         if "bench" in arguments[:2]:
+            self.manifest("Cargo.toml", cwd)
             self.found.update(self.files_under(posixpath.join(cwd, "benches")))
         options = _values_of_options(arguments)
         for option, folder in (("--example", "examples"), ("--bin", "src/bin")):
@@ -259,6 +269,7 @@ def _npm_scripts(package_json: str) -> dict[str, str]:
 _TOOLS: dict[str, Callable[[_Search, list[str], str], None]] = {
     "hyperfine": _Search.hyperfine,
     "pytest": _Search.pytest,
+    "tox": _Search.tox,
     "make": _Search.make,
     "cargo": _Search.cargo,
     "go": _Search.go,

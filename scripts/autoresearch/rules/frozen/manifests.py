@@ -12,7 +12,8 @@ from typing import Literal
 from autoresearch.rules.frozen import tokens
 from autoresearch.rules.paths import Manifest
 
-Role = Literal["frozen", "held", "free"]
+# "frozen if run" is frozen where the gate runs the manifest, as `tox` and `cargo bench` do, and held elsewhere.
+Role = Literal["frozen", "frozen if run", "held", "free"]
 Values = dict[str, str]  # by dotted key, in a form that is good only for comparing
 
 
@@ -36,6 +37,7 @@ _ROLES: dict[Manifest, tuple[tuple[Role, str], ...]] = {
         ("held", r"dependency-groups|build-system"),
         ("held", r"tool\.(uv|pdm|pixi|rye|poetry\.(.*dependencies|group|source|extras)|setuptools\.dynamic)\b"),
         ("free", r"tool\.(setuptools|setuptools_scm|hatch|flit|poetry|maturin|scikit-build)\b"),
+        ("frozen if run", r"tool\.tox\b"),
         ("frozen", r"tool\."),
     ),
     "setup.cfg": (
@@ -54,7 +56,8 @@ _ROLES: dict[Manifest, tuple[tuple[Role, str], ...]] = {
         ("held", r"\w*dependencies|overrides|resolutions|pnpm|workspaces|packagemanager|engines|scripts\."),
     ),
     "cargo.toml": (
-        ("frozen", r"(workspace\.)?lints|(test|bench)\b"),
+        ("frozen", r"(workspace\.)?lints|test\b"),
+        ("frozen if run", r"bench\b"),
         ("frozen", r"profile\.(dev|test)\.(debug-assertions|overflow-checks|panic)"),
         ("frozen", r"(lib|bin|example)\.(test|doctest|harness|bench)$|package\.auto(tests|benches)"),
         ("frozen", r"(lib|package)$"),
@@ -80,7 +83,7 @@ _SETUP_PY_KEY = re.compile(r"\w*(require(s|ments|d)?|deps|dependencies)|test_sui
 def compare(kind: Manifest, old: str, new: str, *, is_executed: bool) -> Edit:
     """Name a frozen key and a held key that differ. Raises ValueError if the new text cannot be read.
 
-    `is_executed` says that a command of the gate runs one of the manifest's scripts.
+    `is_executed` says that a command of the gate runs something that the manifest defines.
     """
     read = _READERS[kind]
     try:
@@ -93,6 +96,8 @@ def compare(kind: Manifest, old: str, new: str, *, is_executed: bool) -> Edit:
         if before.get(key) == after.get(key):
             continue
         role = _role(kind, key)
+        if role == "frozen if run":
+            role = "frozen" if is_executed else "held"
         if key.startswith("scripts."):
             role = _script_role(key, role, before, is_executed=is_executed)
         changes[role] = f"changes {key}"
