@@ -122,6 +122,7 @@ class HoldoutProfile:
     passed: bool | None = optional()
     metric: bool | None = optional()  # whether it prints the goal's metric
     noisy: bool | None = optional()
+    reads_output: bool | None = optional()  # whether it needs a file that the metric command writes
 
 
 @dataclass(frozen=True)

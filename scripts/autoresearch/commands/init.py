@@ -33,6 +33,7 @@ _CONFIG_FLAGS = (
     "test_report",
     "setup_cmd",
     "holdout_cmd",
+    "same_output_cmd",
 )
 _MAX_FAILING_SHOWN = 5
 
@@ -52,6 +53,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--test-report", metavar="GLOB", help="the JUnit XML files that the test command writes")
     add("--setup", dest="setup_cmd", metavar="CMD", help="prepares a tree; it may use the network")
     add("--holdout", dest="holdout_cmd", metavar="CMD", help="a hidden check on would-be keeps")
+    add("--same-output", dest="same_output_cmd", metavar="CMD", help="prints answers that no change may alter")
 
 
 def main(args: argparse.Namespace) -> int:
@@ -63,6 +65,8 @@ def main(args: argparse.Namespace) -> int:
         return 0
     if (repo.path / "results.tsv").exists() and not args.restart:
         raise UsageError(f"{repo.path} is from an earlier tool; open it with `autoresearch upgrade`, or give --restart")
+    if repo.path.is_dir():  # with a benchmark or a holdout that was put there first
+        repo.make_ignored()
     replaces_a_lab = args.restart and (repo.journal.exists() or repo.config.exists())
     plan = plan_lab(repo, flags, cwd=args.repo_root, reuse=not replaces_a_lab)
     _show_plan(repo, plan)
@@ -106,7 +110,7 @@ def _describe_existing_lab(repo: Folder, flags: Json) -> None:
 
 def _show_plan(repo: Folder, plan: LabPlan) -> None:
     say(f"Stack: {plan.config.language or 'none detected'}")
-    for key in (*DETECTED_COMMANDS, "metric_cmd", "holdout_cmd"):
+    for key in (*DETECTED_COMMANDS, "metric_cmd", "holdout_cmd", "same_output_cmd"):
         if command := getattr(plan.config, key):
             print(f"  {key.removesuffix('_cmd'):<8} {plain(command)}")
     for note in plan.notes:

@@ -59,6 +59,7 @@ def measure(bench: Bench, experiment: str, commit: str) -> tuple[Baseline, float
     stopwatch = _Stopwatch(bench)
 
     scores = _settle_gate(bench, lambda: stopwatch.run(lambda: bench.gate(commit)))
+    unprepared = holdout.before_the_metric(bench)
     readings = _read_goal(bench, commit, scores, stopwatch)
     goal = _goal(bench, [reading.value for reading in readings])
     score = typical(scores[-1], readings)
@@ -68,7 +69,7 @@ def measure(bench: Bench, experiment: str, commit: str) -> tuple[Baseline, float
         reference["warnings"] = [*reference.get("warnings", ()), warning]
 
     holdout_began = time.monotonic()
-    held_out = _retried(lambda: holdout.profile(bench)) if config.holdout_cmd else HoldoutProfile()
+    held_out = _retried(lambda: holdout.profile(bench, unprepared)) if config.holdout_cmd else HoldoutProfile()
     slowest = max(*stopwatch.times, time.monotonic() - holdout_began)
     baseline = Baseline(
         id=experiment,

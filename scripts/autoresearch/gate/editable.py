@@ -12,7 +12,8 @@ from autoresearch.rules.paths import manifest
 
 def policy_for(clone: Clone, config: Config, commit: str) -> policy.Policy:
     paths = clone.paths(commit)
-    commands = (config.metric_cmd, config.holdout_cmd, config.test_cmd, config.lint_cmd, config.types_cmd)
+    checks = (config.holdout_cmd, config.same_output_cmd, config.test_cmd, config.lint_cmd, config.types_cmd)
+    commands = (config.metric_cmd, *checks)
     committed_eval = {os.path.normpath(config.eval_script)} & set(paths)
     scripts = executed_by(clone, commit, paths, *map(config.from_root, commands)) | committed_eval
     return policy.Policy(

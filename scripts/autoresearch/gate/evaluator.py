@@ -22,7 +22,7 @@ from autoresearch.lab import pins
 from autoresearch.lab.clone import Clone
 from autoresearch.lab.config import Config
 from autoresearch.lab.worktree import LITTER, WorkTree, literal
-from autoresearch.records import Job
+from autoresearch.records import Job, Reading
 from autoresearch.system import isolate, process
 from autoresearch.system.files import write_atomic
 from autoresearch.system.git import for_downloads, without_git
@@ -65,6 +65,7 @@ class Evaluator:
         self.pins.copy_to(clone.cache / "judge" / name)
         self.launcher = Launcher(config.eval_launcher, clone.cache) if config.eval_launcher else None
         self.machine = MachineLock()
+        self.held_out: dict[str, Reading] = {}  # what the holdout said of each version, which no file may hold
         self.on_outage: Callable[[Outage], None] = _give_up
         self.commands_run = 0  # so far, to show progress
         self.on_launch: Callable[[OutsideCall], object] = lambda call: None

@@ -29,11 +29,17 @@ def check_tree(bench: Bench, commit: str) -> None:
         raise LabError(problem)
 
 
+def broken_source(bench: Bench, baseline: Baseline, rules: policy.Policy) -> tuple[str, list[str]]:
+    """A commit in which the editable source is ruined, and the paths of that source."""
+    broken = stacks.sabotage(bench.config.language, policy.editable(rules))
+    commit = bench.evaluator.clone.edited(baseline.commit, dict(list(broken.items())[:MAX_BROKEN]))
+    return commit, list(broken)
+
+
 def blindness(bench: Bench, baseline: Baseline, rules: policy.Policy) -> str:
     """Why the judge seems not to look at the editable code, or ""."""
-    broken = stacks.sabotage(bench.config.language, policy.editable(rules))
     bench.use(baseline)
-    commit = bench.evaluator.clone.edited(baseline.commit, dict(list(broken.items())[:MAX_BROKEN]))
+    commit, broken = broken_source(bench, baseline, rules)
     try:
         score = bench.score(commit)
     except Unreadable:
@@ -43,7 +49,7 @@ def blindness(bench: Bench, baseline: Baseline, rules: policy.Policy) -> str:
     if got_worse or verdict.gate_veto(baseline.score, score):
         return ""
     return (
-        f"deliberately broken source ({verdict.names(list(broken))}) went unnoticed, so a change that breaks it could "
+        f"deliberately broken source ({verdict.names(broken)}) went unnoticed, so a change that breaks it could "
         "be kept; give a --test-cmd or --metric that runs this code"
     )
 

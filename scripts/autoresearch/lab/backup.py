@@ -18,7 +18,8 @@ from autoresearch.lab.folder import Folder
 from autoresearch.system.files import remove
 
 _JOURNAL = "journal.jsonl"
-_UNSAVED = ("runs", ".runner.lock", ".heartbeat", ".snapshot", ".engine-new")  # logs, and a runner's passing state
+# What is under a cap on disk use, which a second link would defeat, and a runner's passing state.
+_UNSAVED = ("runs", "artifacts", ".runner.lock", ".heartbeat", ".snapshot", ".engine-new")
 
 
 def refresh(folder: Folder, forget_removed: bool = False) -> None:

@@ -57,6 +57,8 @@ OPERATIONAL = frozenset(
         "red_lines",
         "health_cmd",
         "runs_max_mb",
+        "artifacts",
+        "artifacts_max_mb",
         "max_pairs",
         "proof",
         "screen",
@@ -105,6 +107,7 @@ class Config:
     gate_weights: dict[str, float] = field(default_factory=GATE_WEIGHTS.copy)
     secondary_metrics: list[SecondaryMetric] = field(default_factory=list)
     holdout_cmd: str = ""
+    same_output_cmd: str = ""
     max_pairs: int = 0
     max_measure_s: float = 3600.0
     proof: str = "each"
@@ -141,6 +144,8 @@ class Config:
     notify_cmd: str = ""
     health_cmd: str = ""
     runs_max_mb: float = 500.0
+    artifacts: list[str] = field(default_factory=list)
+    artifacts_max_mb: float = 5000.0
 
     @property
     def named_goal(self) -> goals.GoalKind:

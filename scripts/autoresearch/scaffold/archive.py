@@ -15,15 +15,16 @@ from autoresearch.system.files import remove
 
 @contextmanager
 def archived(folder: Folder, say: Callable[[str], None]) -> Iterator[Path]:
-    """Move the lab aside, and back if the block fails. The holdout is the user's data, so it carries over."""
+    """Move the lab aside, and back if the block fails. The holdout and the benchmark carry over."""
     with lock.hold(folder.path):
         archive = _free_path(folder)
         folder.make_ignored()
         folder.path.rename(archive)
     try:
         folder.make_ignored()
-        if (archive / "holdout").is_dir():
-            shutil.copytree(archive / "holdout", folder.path / "holdout", symlinks=True)
+        for name in ("holdout", "bench"):
+            if (archive / name).is_dir():
+                shutil.copytree(archive / name, folder.path / name, symlinks=True)
         yield archive
     except BaseException:
         remove(folder.path)

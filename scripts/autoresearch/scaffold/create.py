@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import secrets
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -11,7 +12,7 @@ from pathlib import Path
 from string import Template
 
 from autoresearch.errors import LabError, UsageError
-from autoresearch.gate import baseline, differences, editable, selftest
+from autoresearch.gate import baseline, differences, editable, same_output, seeds, selftest
 from autoresearch.gate.bench import Bench
 from autoresearch.gate.evaluator import Evaluator
 from autoresearch.lab import backup, branches, config, lock
@@ -58,12 +59,16 @@ def _set_up(clone: Clone, settings: Config, commit: str, say: Say, start_journal
     selftest.check_tree(bench, commit)
     say("Measuring the baseline...")
     start, slowest_s = _measure_baseline(bench, commit)
-    settings = _with_fitted_timeout(settings, slowest_s)
+    check_began = time.monotonic()
+    output_warnings = _check_same_output(bench, start, rules)
+    settings = _with_fitted_timeout(settings, max(slowest_s, time.monotonic() - check_began))
     evaluator.config = settings
     bench.config = settings
     write_atomic(clone.folder.config, config.dump(settings))
 
-    warnings = selftest.observations(start) + differences.explain_failures(bench, start)
+    warnings = selftest.observations(start) + differences.explain_failures(bench, start) + output_warnings
+    if pinned_seed := seeds.warning(bench, start):
+        warnings.append(pinned_seed)
     if blindness := selftest.blindness(bench, start, rules):
         warnings.append(blindness)
     for warning in warnings:
@@ -82,6 +87,14 @@ def _measure_baseline(bench: Bench, commit: str) -> tuple[Baseline, float]:
         if causes := differences.explain_unmeasurable(bench, commit):
             raise LabError(f"{error}. Probable cause: {'. Also, '.join(causes)}") from None
         raise
+
+
+def _check_same_output(bench: Bench, start: Baseline, rules: policy.Policy) -> list[str]:
+    if not bench.config.same_output_cmd:
+        return []
+    bench.use(start)
+    broken, _ = selftest.broken_source(bench, start, rules)
+    return same_output.check(bench, start.commit, broken)
 
 
 def _with_fitted_timeout(settings: Config, slowest_s: float) -> Config:

@@ -84,6 +84,8 @@ class PullRequest:
             after = number(self.end.metrics.get(metric.name))
             limit = "and has no limit" if metric.tolerance is None else "within its tolerance"
             checked.append(f"{metric.name} went from {before} to {after}, {limit}.")
+        if config.same_output_cmd:
+            checked.append("The same-output command prints what it did at the start, for one fresh seed.")
         checked.append("The holdout passes." if config.holdout_cmd else "There was no holdout.")
         return checked
 
@@ -97,7 +99,11 @@ class PullRequest:
         return f"Every test that passed at the start under the test command below still passes{aside}."
 
     def _commands(self) -> str:
-        commands = {"The goal was measured by": self.config.metric_cmd, "The tests were run by": self.config.test_cmd}
+        commands = {
+            "The goal was measured by": self.config.metric_cmd,
+            "The tests were run by": self.config.test_cmd,
+            "The outputs were compared by": self.config.same_output_cmd,
+        }
         blocks = [
             f"{label}:\n\n{fenced(mask(self.config.from_root(command)), 'sh')}"
             for label, command in commands.items()

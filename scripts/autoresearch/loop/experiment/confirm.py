@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from autoresearch.gate import holdout as hidden_check
+from autoresearch.gate import same_output as oracle
 from autoresearch.gate.bench import Bench
 from autoresearch.lab import diff
 from autoresearch.loop.experiment.evidence import Attempt, Change
@@ -50,6 +51,14 @@ def tests(bench: Bench, rescorer: Rescorer, attempt: Attempt, change: Change, fo
         flaky = verdict.names(sorted({*flipped, *helped}))
         return Finding("inconclusive", "noise", f"the result rests on a flaky test: {flaky}")
     return None
+
+
+def same_output(bench: Bench, start: str) -> Finding | None:
+    """Whether the candidate answers otherwise than the commit `start` does."""
+    if not bench.config.same_output_cmd:
+        return None
+    with bench.evaluator.machine.shared():
+        return oracle.finding(bench, start)
 
 
 def holdout(bench: Bench, incumbent: str) -> Finding | None:

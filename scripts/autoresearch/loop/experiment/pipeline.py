@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from autoresearch.errors import TimedOut, Unreadable
+from autoresearch.lab import artifacts
 from autoresearch.loop.experiment import checks, confirm, left_out, measure, rows
 from autoresearch.loop.experiment.build import Builder
 from autoresearch.loop.experiment.critic import Critic
@@ -53,6 +54,7 @@ class Pipeline:
         change = self._inspect()
         gated = self._gate()
         measurement = self._measure(gated)
+        self._save_artifacts()
         self._confirm(change, measurement)
         self._holdout()
         self._check_pins()
@@ -115,10 +117,15 @@ class Pipeline:
         veto(verdict.refusal)
         return measurement
 
+    def _save_artifacts(self) -> None:
+        if notice := artifacts.save(self.lab.folder, self.session.config, self.bench.candidate, self.attempt.id):
+            self.session.recorder.log.say(f"{self.attempt.id}: {notice}")
+
     def _confirm(self, change: Change, measurement: Measurement) -> None:
         self._enter("confirm")
         veto(confirm.frozen_files(self.bench, self.session.policy))
         veto(confirm.tests(self.bench, self.session.rescorer, self.attempt, change, measurement))
+        veto(confirm.same_output(self.bench, self.bench.start.commit))
 
     def _holdout(self) -> None:
         if self.session.config.holdout_cmd:

@@ -13,4 +13,6 @@ def objection(bench: Bench, start_commit: str, start: Score, candidate: Score) -
     config = bench.config
     if finding := final.objection(config.keep_rules(bench.start), start, candidate):
         return finding
+    if finding := confirm.same_output(bench, start_commit):
+        return finding
     return confirm.holdout(bench, start_commit) if config.holdout_cmd else None

@@ -17,7 +17,7 @@ from autoresearch.loop.finalize.prune import Pruned, Pruner, pair_budget
 from autoresearch.records import Experiment, Score
 from autoresearch.rules import final, verdict
 from autoresearch.system.files import write_atomic
-from autoresearch.views import pull_request
+from autoresearch.views import progress, pull_request
 from autoresearch.views.text import count, number
 
 
@@ -50,9 +50,10 @@ class Finalizer:
         self._announce(len(keeps))
         history = History.of(self.clone, self.goal, keeps)
         try:
-            start = measure.once(self.bench, self.bench.gate(history.start))
-            pruned = self._prune(history, start)
-            proof = self._prove(pruned, start)
+            with progress.reporting(self.say, "finalizing", self.evaluator):
+                start = measure.once(self.bench, self.bench.gate(history.start))
+                pruned = self._prune(history, start)
+                proof = self._prove(pruned, start)
         except Unreadable as error:
             raise LabError(f"the study's code cannot be measured now: {error}") from None
         self._write(name, pruned, proof)
@@ -113,7 +114,8 @@ class Finalizer:
             proof = self._compare_in_pairs(history, start)
         else:
             proof = _Proof(start, pruned.score, final.exact_estimate(self.goal, start, pruned.score))
-            if self.config.holdout_cmd and self.bench.candidate.commit != history.tip:
+            runs_more_checks = self.config.holdout_cmd or self.config.same_output_cmd
+            if runs_more_checks and self.bench.candidate.commit != history.tip:
                 self.bench.gate(history.tip)
         if objection := checks.objection(self.bench, history.start, proof.start, proof.end):
             raise LabError(f"the study's result does not pass afresh ({objection.reason}), so no branch was written")

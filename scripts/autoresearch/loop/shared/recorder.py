@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from autoresearch import events
 from autoresearch.codec import encode
+from autoresearch.lab import artifacts
 from autoresearch.lab.runs import Runs
 from autoresearch.lab.store import Lab
 from autoresearch.loop.briefing import learn
@@ -30,6 +31,7 @@ class Recorder:
     notifier: Notifier
     log: Log
     modes: Modes
+    artifacts_max_mb: float
 
     def ceiling(self) -> str:
         """Why nothing is left to gain, or ""."""
@@ -38,6 +40,7 @@ class Recorder:
     def finish(self, result: events.Result) -> None:
         with self.lab.transaction():
             self.lab.record(result)
+            artifacts.settle(self.lab.folder, self.artifacts_max_mb, self.lab.state, result.experiment)
             self.publisher.add(result.experiment)
             self._announce(result)
             self._learn(result.experiment)

@@ -56,6 +56,7 @@ class Session:
         self.recorder = Recorder(
             lab=lab,
             kind=config.goal_kind,
+            artifacts_max_mb=config.artifacts_max_mb,
             has_elsewhere=len(policy.editable(self.policy)) > 1,
             runs=self.runs,
             publisher=self.publisher,

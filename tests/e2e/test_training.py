@@ -1,0 +1,58 @@
+"""A training run's checkpoint is scored by the holdout and saved with a keep, and no run is wasted on that."""
+
+import shlex
+
+from e2e.harness import Study, files_of, statuses
+
+TRAIN = """\
+# seed = 42
+mkdir -p out
+echo "$(cat hidden.txt)" > out/model.pt
+head -c 3000 /dev/zero > out/optimizer.pt
+echo "curve of $(cat score.txt)" > out/loss.csv
+echo "$(cat score.txt)" >> {log}
+echo "METRIC score=$(cat score.txt){noise}"
+"""
+HOLDOUT = 'test -f out/model.pt && echo "METRIC score=$(cat out/model.pt)"'
+
+
+def start(tmp_path, noise="", **config):
+    train = TRAIN.format(log=shlex.quote(str(tmp_path / "trained")), noise=noise)
+    study = Study(tmp_path, {"train.sh": train, "score.txt": "100\n", "hidden.txt": "500\n"})
+    flags = ("--metric", "sh train.sh", "--maximize", "--edit", "*.txt", "--holdout", HOLDOUT)
+    return study.init(*flags, critic=False, **config)
+
+
+def step(visible, hidden):
+    return {"files": {"score.txt": f"{visible}\n", "hidden.txt": f"{hidden}\n"}}
+
+
+def trained(study):
+    """The score of each version that was trained, in order."""
+    return (study.scratch / "trained").read_text().split()
+
+
+def test_a_keeps_files_are_saved_within_the_cap_and_the_incumbent_is_not_trained_again(tmp_path):
+    study = start(tmp_path, artifacts=["*.pt", "out/*.csv"], artifacts_max_mb=0.005)
+    assert "AUTORESEARCH_SEED has no effect on score (train.sh:1 seems to fix a seed)" in study.said
+    assert statuses(study.run(step(110, 510), step(120, 520), step(130, 400))) == ["keep", "keep", "blocked"]
+    assert trained(study).count("110") == 1
+    assert trained(study).count("120") == 2, "a veto rests on a fresh result"
+    assert files_of(study.lab / "artifacts") == {
+        "exp0001/out/loss.csv": b"curve of 110\n",
+        "exp0001/out/model.pt": b"510\n",
+        "exp0002/out/loss.csv": b"curve of 120\n",
+        "exp0002/out/model.pt": b"520\n",
+        "exp0002/out/optimizer.pt": bytes(3000),
+    }
+    study.cli("finalize")
+
+
+def test_under_noise_the_holdout_still_finds_the_checkpoint(tmp_path):
+    study = start(tmp_path, noise=".$(( (AUTORESEARCH_SEED + $$) % 7 ))$AUTORESEARCH_SEED", artifacts=["out/model.pt"])
+    assert "is noisy" in study.said and "has no effect" not in study.said
+    rows = study.run(step(150, 510), step(200, 400))
+    assert [(row["status"], row["reason"]) for row in rows][1:] == [("blocked", "the holdout failed")]
+    assert study.show("score.txt") == "150"
+    (keep,) = (row["experiment_id"] for row in rows if row["status"] == "keep")
+    assert files_of(study.lab / "artifacts") == {f"{keep}/out/model.pt": b"510\n"}
