@@ -57,6 +57,7 @@ def test_with_no_gateway_every_kind_of_key_is_withheld(resolve):
     files = {USER: {**HELPER, "env": TOKEN}, "home/.claude.json": {"env": {"ANTHROPIC_API_KEY": "dummy"}}}
     found, env = resolve(files, {"ANTHROPIC_API_KEY": "dummy", "ANTHROPIC_BASE_URL": "https://api.anthropic.com/"})
     assert "dummy" not in env.values()
+    assert found.helpers == {}
     assert found.settings == {"env": {"ANTHROPIC_API_KEY": ""}}
     assert "ANTHROPIC_AUTH_TOKEN is not passed on" in found.billing
 
@@ -79,7 +80,8 @@ def test_a_cloud_is_carried_from_the_settings_and_nothing_but_the_login_is(resol
     files = {"elsewhere/settings.json": saved_on_windows, "repo/.claude/settings.json": ""}
     found, env = resolve(files, {"CLAUDE_CONFIG_DIR": str(tmp_path / "elsewhere"), "AWS_PROFILE": "home"})
     assert found.billing == "your Bedrock account, per token"
-    assert found.settings == {"awsAuthRefresh": f"cd {tmp_path}/repo || exit; aws sso login"}
+    assert found.settings == {}
+    assert found.helpers == {"awsAuthRefresh": f"cd {tmp_path}/repo || exit; aws sso login"}
     assert (env["AWS_PROFILE"], env["PYTHONPATH"], env.get("GIT_DIR")) == ("work", "/tree", None)
 
 

@@ -33,7 +33,8 @@ def set_up(study, user, local):
 def test_a_run_logs_in_where_plain_claude_does_or_stops_with_the_reason(tmp_path):
     study = Study(tmp_path, SCORE).init(*BY_SCORE, critic=False, builder_shell=False)
     write(study.env["HOME"], {".claude/.credentials.json": json.dumps(SUBSCRIPTION)})
-    write(study.repo, {"get-key.sh": "echo helpers-key\n"})  # in the checkout alone
+    # A helper runs in the checkout and in the user's environment, which lacks this variable of the tree's.
+    write(study.repo, {"get-key.sh": "echo helpers-key$GIT_CEILING_DIRECTORIES\n"})
     with real_cli() as api:
         del api.env["CLAUDE_CODE_OAUTH_TOKEN"]
         study.env.update(api.env, PATH=f"{api.bin}:{study.env['PATH']}")

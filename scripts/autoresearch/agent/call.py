@@ -49,3 +49,8 @@ class Call:
     def writable(self) -> list[Path]:
         """The folders besides its tree that a role that edits may write to."""
         return [folder for folder in (self.scratch, self.tool_cache) if folder]
+
+    @property
+    def program_folders(self) -> list[Path]:
+        """What comes first on the agent's PATH. A sandboxed shell may not write there, as the CLI looks there too."""
+        return [self.scratch / "bin"] if self.scratch else []

@@ -84,7 +84,7 @@ def _environment(call: Call, private: Path) -> dict[str, str]:
     env["AUTORESEARCH_ROLE"] = call.role
     if call.scratch:
         env["AUTORESEARCH_SCRATCH"] = str(call.scratch)
-        env["PATH"] = os.pathsep.join([str(call.scratch / "bin"), *os.get_exec_path(env)])
+        env["PATH"] = os.pathsep.join([*map(str, call.program_folders), *os.get_exec_path(env)])
     if call.shell and call.shell.sandboxed:
         env.update(command.sandbox_environment(private))
     return env

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import json
 import os
+import shlex
+import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -45,15 +47,19 @@ def environment(env: Mapping[str, str], login: Login, timeout: float) -> dict[st
 
 def sandbox_environment(private: Path) -> dict[str, str]:
     """Give a sandboxed call temporary files of its own, and not the folder that all the user's sessions share."""
-    return {"TMPDIR": str(private), "CLAUDE_CODE_TMPDIR": str(private)}
+    return {
+        "TMPDIR": str(private),
+        "CLAUDE_CODE_TMPDIR": str(private),
+        "npm_config_update_notifier": "false",  # or the model is told of a network denial after each npm command
+    }
 
 
 def arguments(call: Call, private: Path) -> list[str]:
     """Build the command for a call. Its settings are written to the folder `private`."""
-    settings = dict(call.login.settings)
+    settings = _login_settings(call.login, call.env)
     if call.shell and call.shell.sandboxed:
-        settings.update(sandbox.settings(writable=call.writable, secret=call.secret))
-    argv = [PROGRAM, "-p"]
+        settings.update(sandbox.settings(writable=call.writable, read_only=call.program_folders, secret=call.secret))
+    argv = [shutil.which(PROGRAM) or PROGRAM, "-p"]  # by the user's PATH, as a builder can write to folders on its own
     argv += ["--output-format", "stream-json", "--verbose"]
     argv += ["--model", call.model]
     argv += ["--max-turns", str(call.max_turns)]
@@ -67,7 +73,19 @@ def arguments(call: Call, private: Path) -> list[str]:
 
 def status_arguments(login: Login, private: Path) -> list[str]:
     """Build the command that asks whether a call would be logged in."""
-    return [PROGRAM, *_only_these_settings(login.settings, private), "auth", "status"]
+    settings = _login_settings(login, os.environ)
+    return [PROGRAM, *_only_these_settings(settings, private), "auth", "status"]
+
+
+def _login_settings(login: Login, env: Mapping[str, str]) -> Json:
+    """Make the helpers run in the user's own environment. In the tree's, a Python one would import the tree's code."""
+    users = {**os.environ, **login.env}
+    changed = {name for name in {*env, *os.environ} if env.get(name) != os.environ.get(name)}
+    restore = ""
+    for name in sorted(filter(str.isidentifier, changed | {"PATH"})):
+        restore += f"export {name}={shlex.quote(users[name])}; " if name in users else f"unset {name}; "
+    helpers = {setting: restore + command for setting, command in login.helpers.items()}
+    return {**login.settings, **helpers}
 
 
 def _only_these_settings(settings: Json, private: Path) -> list[str]:

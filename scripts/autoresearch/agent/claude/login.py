@@ -41,7 +41,8 @@ class Login:
     billing: str  # who pays, in words for the user
     env: Mapping[str, str] = field(default_factory=dict)  # the variables that the user's settings set
     withheld: tuple[str, ...] = ()  # the variables that the call must not have
-    settings: Json = field(default_factory=dict)  # for the CLI's `--settings`
+    helpers: Mapping[str, str] = field(default_factory=dict)  # commands that fetch a credential, by setting
+    settings: Json = field(default_factory=dict)  # the rest of the CLI's `--settings`
 
 
 def without_account(env: Mapping[str, str]) -> dict[str, str]:
@@ -64,14 +65,21 @@ def for_claude(environ: Mapping[str, str], checkout: Path, *, use_api_key: bool)
         raise LabError(_conflict(key, env))
 
     withheld = () if key_is_used else _KEY_VARIABLES
-    carried: Json = {name: command for name, command in user.helpers.items() if command}
+    helpers = {name: command for name, command in user.helpers.items() if command}
     if not key_is_used:
-        carried.pop(KEY_HELPER, None)
+        helpers.pop(KEY_HELPER, None)
+    carried: Json = {}
     if user.model_overrides:
         carried["modelOverrides"] = user.model_overrides
     if state_env:  # that file wins over a call's environment, and only settings win over it
         carried["env"] = {name: "" if name in withheld else own_env[name] for name in state_env}
-    return Login(billing=_billing(env, key, key_is_used=key_is_used), env=user.env, withheld=withheld, settings=carried)
+    return Login(
+        billing=_billing(env, key, key_is_used=key_is_used),
+        env=user.env,
+        withheld=withheld,
+        helpers=helpers,
+        settings=carried,
+    )
 
 
 def for_other_agent(environ: Mapping[str, str], agent_cmd: str, *, use_api_key: bool) -> Login:

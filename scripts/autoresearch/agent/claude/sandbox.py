@@ -39,7 +39,7 @@ def problem() -> str:
     return f"this system refuses it ({' '.join(probe.tail(300).split())})"
 
 
-def settings(*, writable: Sequence[Path], secret: Sequence[Path]) -> Json:
+def settings(*, writable: Sequence[Path], read_only: Sequence[Path], secret: Sequence[Path]) -> Json:
     """Return the settings that allow any command, inside the sandbox. The tree is writable too; no host is allowed."""
     return {
         # Here and not on the command line, so that if the CLI ever rejects these settings, this goes with them.
@@ -51,6 +51,7 @@ def settings(*, writable: Sequence[Path], secret: Sequence[Path]) -> Json:
             "network": {"allowLocalBinding": True},  # for tests that start a server
             "filesystem": {
                 "allowWrite": [str(folder) for folder in writable],
+                "denyWrite": [str(folder) for folder in read_only],
                 "denyRead": [str(path) for path in secret],  # a permission rule would miss a path that has brackets
             },
         },

@@ -87,6 +87,7 @@ def shell_note(config: Config, checkout: Path, scratch: Path) -> str:
     checks = _quoted([config.from_root(command) for command in _own_commands(config)])
     if shell.sandboxed:
         note = "Your shell runs any command, but has no network or GPU and writes only here and to the scratch folder."
+        note += " Ignore the empty dot-files that its sandbox shows in `git status`."
         if checks:
             note += f" The project's own commands are {checks}."
     else:
@@ -108,7 +109,7 @@ def secret_paths(evaluator: Evaluator) -> list[Path]:
     paths += sorted(lab.parent.glob(f"{lab.name}.*"))  # earlier labs, which `init --restart` sets aside
     if (lab / "holdout").is_symlink():
         paths.append((lab / "holdout").resolve())
-    return [path for path in paths if path.exists()]
+    return paths
 
 
 def _why_no_sandbox(config: Config) -> str:
