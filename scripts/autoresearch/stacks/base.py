@@ -129,6 +129,7 @@ class Stack:
     syntax = Language(name="", suffixes=())  # what its source files look like
     markers: tuple[str, ...] = ()  # files at the root that declare a project of this stack
     runners = ""  # regex: a `test_cmd` that matches is run by this stack, whatever the repo's language
+    tools: tuple[str, ...] = ()  # what a developer runs, with any arguments; a builder with no sandbox may too
     caches: tuple[str, ...] = ()  # gitignore patterns of what survives between experiments
     lockfiles: tuple[str, ...] = ()  # a change to one runs `setup_cmd` again
     compiled_sources: tuple[str, ...] = ()  # suffixes of files that `setup_cmd` may compile, so it runs again too

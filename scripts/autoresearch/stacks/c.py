@@ -65,6 +65,7 @@ class C(Stack):
     syntax = languages.C
     markers = ("CMakeLists.txt", *_MAKEFILES)
     runners = _CTEST.pattern
+    tools = ("make", "cmake", "ctest", "cc", "c++", "gcc", "g++", "clang", "clang++")
     # Only CMake's folder: a hand-written Makefile seldom knows which objects a header change makes stale.
     caches = ("/build-cmake/",)
     broken = "\n#error broken on purpose\n"

@@ -56,6 +56,7 @@ class Go(Stack):
     syntax = languages.GO
     markers = ("go.mod", "go.work")
     runners = _GO_TEST.pattern
+    tools = ("go test", "go run", "go build", "go vet", "go tool", "gofmt")
     lockfiles = ("go.mod", "go.sum", "go.work")
     measures_coverage = True
 

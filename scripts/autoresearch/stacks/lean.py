@@ -44,6 +44,7 @@ class Lean(Stack):
     syntax = languages.LEAN
     markers = _LAKEFILES
     runners = r"\blake (?:build|test)\b"
+    tools = ("lake build", "lake test", "lake exe", "lake env lean", "lean")
     caches = ("/.lake/", "/lake-manifest.json")  # lake writes a manifest where none is committed
     lockfiles = ("lake-manifest.json", "lean-toolchain")
 

@@ -57,6 +57,16 @@ class Rust(Stack):
     syntax = languages.RUST
     markers = ("Cargo.toml",)
     runners = _CARGO_TEST.pattern
+    tools = (
+        "cargo test",
+        "cargo run",
+        "cargo build",
+        "cargo bench",
+        "cargo check",
+        "cargo clippy",
+        "cargo fmt",
+        "rustc",
+    )
     caches = ("/target/", "/Cargo.lock")  # a library need not commit its lockfile; `cargo fetch` then writes one
     lockfiles = ("Cargo.toml", "Cargo.lock")
 

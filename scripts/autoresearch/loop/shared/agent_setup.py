@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from autoresearch import stacks
 from autoresearch.agent.call import Shell
 from autoresearch.agent.claude import login, sandbox
 from autoresearch.gate.evaluator import Evaluator
@@ -129,6 +130,7 @@ def _own_commands(config: Config) -> list[str]:
 def _allow_list(config: Config, checkout: Path) -> Iterator[str]:
     for command in _own_commands(config):
         yield config.from_root(_without_files(command, checkout / config.project_dir))
+    yield from stacks.get(config.language).tools
     yield from ("python3", "workbench", *_PROFILERS, *_READING_GIT, *_FILE_COMMANDS)
 
 

@@ -53,6 +53,19 @@ class JavaScript(Stack):
     syntax = languages.JAVASCRIPT
     markers = ("package.json",)
     runners = r"\b(?:npm|npx|pnpm|yarn|node|jest|vitest|mocha|ava|uvu)\b"
+    tools = (
+        "node",
+        "npm test",
+        "npm run",
+        "pnpm test",
+        "pnpm run",
+        "yarn test",
+        "yarn run",
+        "npx jest",
+        "npx vitest",
+        "npx mocha",
+        "npx tsc",
+    )
     caches = ("node_modules", ".yarn/cache/", ".yarn/unplugged/", ".yarn/install-state.gz", ".pnp.*")
     lockfiles = (
         "package.json",

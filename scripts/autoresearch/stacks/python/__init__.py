@@ -37,6 +37,7 @@ class Python(Stack):
         "manage.py",
     )
     runners = r"\b(py\.?test|unittest|python[\d.]*)\b"
+    tools = ("python", "pytest", "coverage", "uv run python", "uv run pytest", "poetry run python", "poetry run pytest")
     # Not __pycache__: it is trusted by size and the second of the last edit, which two experiments can share.
     caches = ("/.venv/", ".mypy_cache/", ".ruff_cache/")
     lockfiles = (
