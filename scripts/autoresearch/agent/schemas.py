@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from autoresearch.memory.sanitise import MEMORY_REQUESTS
-from autoresearch.records import Json
+from autoresearch.records import Json, Role
 
 _TEXT: Json = {"type": "string"}
 _FLAG: Json = {"type": "boolean"}
@@ -36,7 +36,7 @@ _CHANGE = _object(
     },
 )
 
-SCHEMAS = {
+SCHEMAS: dict[Role, Json] = {
     "builder": _CHANGE,
     "repair": _CHANGE,
     "researcher": _object(required={"ideas": _list(_IDEA)}),
