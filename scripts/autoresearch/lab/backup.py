@@ -35,7 +35,7 @@ def refresh(folder: Folder, forget_removed: bool = False) -> None:
         if forget_removed or is_in_the_way or was_pruned:
             remove(saved / name)
     for name in names:
-        with suppress(FileNotFoundError):  # removed this instant
+        with suppress(OSError):  # removed this instant, or unreadable; the next refresh tries again
             _mirror(folder.path / name, saved / name)
 
 
@@ -92,7 +92,7 @@ def _mirror(source: Path, target: Path) -> None:
     if os.path.lexists(target) and _looks_equal(source.lstat(), target.lstat()):
         return
     target.parent.mkdir(parents=True, exist_ok=True)
-    aside = target.with_name(f".{target.name}.tmp")
+    aside = target.with_name(f".{target.name}.{os.getpid()}.tmp")
     aside.unlink(missing_ok=True)
     try:
         os.link(source, aside, follow_symlinks=False)
@@ -101,6 +101,7 @@ def _mirror(source: Path, target: Path) -> None:
     if target.is_dir():
         remove(target)
     aside.replace(target)
+    aside.unlink(missing_ok=True)  # it stays if another process has just made the same link
 
 
 def _looks_equal(one: os.stat_result, other: os.stat_result) -> bool:
