@@ -102,12 +102,15 @@ def test_windows_is_pointed_to_wsl(monkeypatch, capsys):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it takes away Linux's way to cut off the network")
-def test_a_machine_that_cannot_isolate_warns_once_and_setup_keeps_gits_own_variables(tmp_path):
+def test_no_isolation_warns_once_setup_keeps_gits_variables_and_finder_does_no_harm(tmp_path):
     study = Study(tmp_path, SCORE)
     write(tmp_path, {"bin/unshare": "#!/bin/sh\necho not permitted >&2; exit 1\n"})
     (tmp_path / "bin/unshare").chmod(0o755)
     study.env.update(GIT_SSH_COMMAND="ssh -i mine", GIT_INDEX_FILE=str(study.repo / ".git/index"))
     setup = f'echo "$GIT_SSH_COMMAND, ${{GIT_INDEX_FILE-unset}}" > {tmp_path}/seen'
-    study.init(*BY_SCORE, "--setup", setup).run()
+    study.init(*BY_SCORE, "--setup", setup)
+    write(study.lab, {"engine/autoresearch/templates/prompts/.DS_Store": b"\0\0\0\1Bud1\xff"})
+    study.run()
+    assert len(study.events("baseline")) == 1
     assert study.said.count("gates can reach the network") == 1
     assert (tmp_path / "seen").read_text() == "ssh -i mine, unset\n"

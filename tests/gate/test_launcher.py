@@ -279,9 +279,24 @@ def test_check_tells_a_long_queue_from_an_endless_one(make, slurm, monkeypatch):
 @toolchain
 def test_a_run_does_not_wait_for_a_job_that_can_never_start(make, slurm, monkeypatch):
     monkeypatch.setattr(launcher, "QUEUE_CHECK_S", 0.5)
-    with pytest.raises(LabError, match="PartitionTimeLimit"):
+    with pytest.raises(LabError, match="does not start the job .Partition"):
         make("sbatch --time=600").run([job("true")])
     assert not jobs(slurm)
+
+
+def test_a_request_that_has_run_before_waits_while_its_nodes_are_down(tmp_path, monkeypatch):
+    monkeypatch.setattr(launcher, "QUEUE_CHECK_S", 0)
+    program(tmp_path, "srun", f'until [ -e {tmp_path}/up ]; do sleep 0.02; done; shift; exec "$@"')
+    program(tmp_path, "scancel", "")
+    program(tmp_path, "squeue", "echo Resources")
+    through = Launcher(str(tmp_path / "bin/srun"), tmp_path)
+    (tmp_path / "up").touch()
+    assert through.run([job(f"rm {tmp_path}/up")])[0].ok
+    program(tmp_path, "squeue", f"echo PartitionNodeLimit; touch {tmp_path}/up")
+    assert through.run([job(f"rm {tmp_path}/up")])[0].ok
+    program(tmp_path, "squeue", "echo QOSMinGRES")
+    with pytest.raises(LabError, match="QOSMinGRES"):
+        through.run([job("true")])
 
 
 @pytest.mark.parametrize("spec", [" ", "sbatch -p 'gpu", "ssh", "ssh -p 22", "ssh -i", "ssh node nice"])

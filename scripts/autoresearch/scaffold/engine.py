@@ -9,6 +9,8 @@ from pathlib import Path
 
 from autoresearch.system.files import PACKAGE, remove, resource, write_atomic
 
+_MAC_LITTER = (".DS_Store", "._*")
+
 
 def is_own(lab: Path) -> bool:
     """Tell whether the running engine is this lab's copy."""
@@ -28,7 +30,7 @@ def install(lab: Path) -> None:
     remove(aside)
     shutil.copytree(PACKAGE, aside / "autoresearch", ignore=_left_out)
     for name in ("templates", "assets"):
-        shutil.copytree(resource(name), aside / "autoresearch" / name)
+        shutil.copytree(resource(name), aside / "autoresearch" / name, ignore=shutil.ignore_patterns(*_MAC_LITTER))
     compileall.compile_dir(str(aside), ddir=str(lab / "engine"), quiet=2)
     scripts = {name: (resource("templates") / name).read_text() for name in ("runner.py", "eval_base.py")}
     remove(lab / "engine")

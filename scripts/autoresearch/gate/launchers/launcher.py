@@ -44,6 +44,7 @@ class Launcher:
         self.name = Path(self.preset.words[0]).name
         self.home = cache / "launch"
         self._lost_in_a_row = 0
+        self._has_run_a_job = False
 
     def run(self, jobs: Sequence[Job]) -> list[ProcessResult]:
         """Run the jobs in order on one node. Times and timeouts are taken there, so they leave out the queue."""
@@ -96,6 +97,7 @@ class Launcher:
                 if node.RESULT in handover.listing():
                     wait([client], timeout=self.preset.linger)
                     self._lost_in_a_row = 0
+                    self._has_run_a_job = True
                     return handover.results()
                 slurm_state = handover.withdraw()
             return self._without_results(handover, jobs, slurm_state, client_output=client.result().tail(400))
@@ -125,7 +127,8 @@ class Launcher:
                 raise _StillQueued(self.preset.why_stuck(handover.name))
             elif now > next_check and isinstance(self.preset, presets.Srun):
                 next_check = now + QUEUE_CHECK_S
-                if reason := self.preset.why_stuck(handover.name):
+                reason = self.preset.why_stuck(handover.name)
+                if reason and not (self._has_run_a_job and slurm.may_be_an_outage(reason)):
                     raise _StillQueued(reason)
             time.sleep(min(0.5, 0.02 + now / 50))  # a short job is noticed soon, and a long one costs few looks
 

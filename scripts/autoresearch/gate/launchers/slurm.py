@@ -31,6 +31,12 @@ _NEVER_STARTS = re.compile(
     """,
     re.VERBOSE,
 )
+# Those that Slurm also gives a sound job, while nodes or its accounting database are down.
+_ALSO_DURING_AN_OUTAGE = ("PartitionNodeLimit", "PartitionConfig", "BadConstraints", "InvalidAccount", "InvalidQOS")
+
+
+def may_be_an_outage(reason: str) -> bool:
+    return reason in _ALSO_DURING_AN_OUTAGE
 
 
 def permanent_reason(name: str, tools: Path) -> str:
