@@ -70,6 +70,10 @@ def test_added_tests_go_with_the_edit_that_they_may_rest_on():
     assert set(left_out(snapshot, *registered)) == {snapshot[0]}
 
 
+def test_a_test_added_to_a_starting_file_outside_the_scope_is_left_out_too():
+    assert left_out(FIX, (PY, "\ndef test_b():\n    assert add(1, 1)\n"), edit=("latest.py",)) == {PY: None}
+
+
 def test_what_could_take_over_is_never_left_out():
     takeovers = [
         "conftest.py",

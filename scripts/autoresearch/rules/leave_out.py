@@ -61,7 +61,8 @@ def _uncleared(file: FileChange, policy: Policy) -> TestEdit | None:
     if file.path not in policy.starting or policy.why_frozen(file.path):
         return None
     if paths.is_test_path(file.path):
-        return TestEdit(file.path) if _would_be_tampering(file, policy) else None
+        may_stay = policy.in_scope(file.path) and not _would_be_tampering(file, policy)
+        return None if may_stay else TestEdit(file.path)
     if not file.old or not file.new or not embedded.altered(file.path, clean(file.old), clean(file.new)):
         return None
     source_only = embedded.restored(file.path, file.old, file.new)
