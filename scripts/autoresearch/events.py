@@ -329,6 +329,17 @@ class Learned(Event):
     knowledge: Knowledge
 
 
+@dataclass(frozen=True)
+class SliceChange:
+    """The mean score of a group of cases, on the incumbent and on a candidate."""
+
+    gate: str
+    label: str
+    count: int
+    before: float
+    after: float
+
+
 @journaled_as("result")
 @dataclass(frozen=True)
 class Result(Event):
@@ -341,6 +352,7 @@ class Result(Event):
     interval: Interval | None = optional()  # of a change that was screened
     readings: Readings | None = optional()
     critic: CriticReview | None = optional()  # of a provisional change, for its certificate later
+    slices: list[SliceChange] = optional([])  # of a goal or a gate that has per-case results
     stack: Stack | None = optional()  # the provisional changes from here on, if this row alters them
 
 

@@ -41,7 +41,7 @@ class Study:
         self.lab.append("run", iterations=50, carried={"usd": 0.0, "tokens": 0})
         return self
 
-    def add(self, status, description, metric=None, code=None, score=None, reply=None, **fields):
+    def add(self, status, description, metric=None, code=None, score=None, reply=None, proof=None, **fields):
         line = self.state.current
         delta = None if metric is None else metric - line.score.value
         commit = self._commit(code) if code else line.tip
@@ -50,7 +50,11 @@ class Study:
         row = Experiment(name, NOON, status, description, metric=metric, **{**defaults, **fields})
         event = {"experiment": vars(row), "topic": {}, "reply": reply or {}, "recalled": []}
         if status in KEPT:
-            event.update(score=vars(_score(metric, **score or {})), certificate=self._certificate(row))
+            event.update(score=vars(_score(metric, **score or {})), certificate=self._certificate(row, **proof or {}))
+        if status == "provisional":
+            members = [*encode(self.state.provisional), {"id": name, "hope": self.goal.gain(0, row.delta) / 2}]
+            top = {"id": name, "commit": row.commit, "score": vars(_score(metric))}
+            event.update(score=top["score"], stack={"members": members, "top": top})
         self.lab.append("result", **event)
         return row
 
@@ -61,13 +65,23 @@ class Study:
             repo("mktree", stdin=f"100644 blob {blob}\twork.py\n".encode()), self.state.current.tip, "try"
         )
 
-    def _certificate(self, row):
+    def prove(self, members, before, after):
+        """Land provisional changes together, as a proof does."""
+        for member in members:
+            proof = {"together": [one.id for one in members], "before": before, "after": after}
+            self.add("keep", member.description, after, settles=member.id, proof=proof, files=member.files)
+        self.lab.append("stack", stack={"members": [], "top": None})
+
+    def _certificate(self, row, before=None, after=None, together=()):
+        before, after = (row.metric - row.delta, row.metric) if before is None else (before, after)
+        gain = self.goal.gain(before, after)
+        interval = {"gain": gain, "low": 0.75 * gain, "high": 1.25 * gain, "pairs": 6} if self.goal.noisy else None
         attempts = [{"claim": f"it only hides {row.description}", "file": "work.py", "line": 1, "succeeded": False}]
         return {
             "base": row.base, "commit": row.commit, "tree": "7" * 40, "pins": "8" * 64, "goal": vars(self.goal),
-            "before": self.state.current.score.value, "after": row.metric, "fixed": ["test_a"], "holdout": "none",
+            "before": before, "after": after, "fixed": ["test_a"], "holdout": "none",
             "gates_before": {"build": 1.0, "tests": 0.5}, "gates_after": {"build": 1.0, "tests": 0.75},
-            "interval": {"gain": 2.0, "low": 1.5, "high": 2.5, "pairs": 6}, "level": 2, "approval": "",
+            "interval": interval, "together": together, "level": 2, "approval": "",
             "critic": {"model": "opus", "builder_model": "opus", "same_model": True, "attempts": attempts},
         }  # fmt: skip
 

@@ -2,7 +2,7 @@ import pytest
 
 from autoresearch.lab import lock
 from autoresearch.records import Goal
-from autoresearch.views import diagrams, graphs, markdown, model, tables, terminal
+from autoresearch.views import diagrams, graphs, headline, markdown, model, tables, terminal
 from autoresearch.views.dashboard import shared
 from autoresearch.views.files import Publisher
 from autoresearch.views.summary import as_json, summarise
@@ -53,17 +53,6 @@ def test_the_state_and_the_next_command_follow_a_study(study):
     assert facts(study, "held", "next") == ([], "autoresearch finalize")
 
 
-@pytest.mark.parametrize("noisy", [False, True])
-def test_a_noisy_gain_that_drift_hides_is_shown_as_measured_in_pairs(tmp_path, noisy):
-    study = Study(tmp_path / "repo", goal=Goal("seconds", minimize=True, noisy=noisy)).begin()
-    study.add("keep", "on a machine that has slowed", 11.0, delta=-2.0)
-    study.add("discard", "no part of it", 14.0, delta=3.0)
-    study.add("keep", "more", 10.5, delta=-0.25)
-    assert facts(study, "gain", "deltas") == (-0.5, -2.25)
-    for text in (screen(study), terminal.run_summary(study.lab)):
-        assert ("In pairs     -2.25 in all" in text) == noisy
-
-
 def test_the_screen_shows_the_gain_drift_and_the_critics_catch_rate(study):
     study.begin()
     for status, value in (("discard", 1.0), ("keep", 8.0), ("keep*", 5.0)):
@@ -73,7 +62,7 @@ def test_the_screen_shows_the_gain_drift_and_the_critics_catch_rate(study):
         study.lab.append("planted", caught=caught)
     study.lab.append("rescore", drift={"before": 5.0, "after": 5.5})
     assert facts(study, "baseline", "best", "gain", "keeps") == (10, 5, 5, 2)
-    assert "10 -> 5 (-50%), baseline to best in 2 keeps\n             ██▅▁\n" in screen(study)
+    assert "10 -> 5 (-50%), proven in 2 keeps\n             ██▅▁\n" in screen(study)
     assert "2 reviews; caught 1 of 2 planted flaws" in screen(study)
     assert "moved 5 -> 5.5 (+10%)" in screen(study)
 
@@ -83,7 +72,7 @@ def test_a_crowded_status_stays_on_one_screen(study):
     for status in ["held", "discard"] * 20:
         study.add(status, "long " * 200, reason="longer " * 200)
     assert len(screen(study).splitlines()) <= 24
-    assert "and 17 more in `autoresearch review`" in screen(study)
+    assert "20 changes to decide: `autoresearch approve ID` or `autoresearch reject ID`" in screen(study)
 
 
 def test_a_dead_end_was_really_tried_and_has_not_worked_since(study):
@@ -106,7 +95,7 @@ def test_scores_of_an_earlier_baseline_are_not_compared(study):
     study.begin().add("keep", "under the old judge", 1.0)
     study.baseline(20.0)
     study.begin("autoresearch/next").add("keep", "under the new one", 15.0)
-    assert model.best_so_far(study.state) == [20, 15]
+    assert model.best_so_far(study.state, headline.steps(study.state)) == [20, 15]
     assert facts(study, "baseline", "best", "keeps") == (20, 15, 1)
 
 
@@ -123,7 +112,7 @@ def test_a_fork_shows_in_the_genealogy_and_leaves_the_other_keeps_out_of_the_gai
         "* exp0002 keep 7 [autoresearch/night]: second",
     ]
     assert "| autoresearch/fork (current) | exp0001 | 2 | 1 | 10 | 8 (exp0004) |" in markdown.branches(study.lab)
-    assert model.best_so_far(study.state) == [10, 9, 9, 9, 8]
+    assert model.best_so_far(study.state, headline.steps(study.state)) == [10, 9, 9, 9, 8]
     assert "second" not in tables.karpathy(study.state)
 
 
@@ -164,7 +153,8 @@ def test_karpathys_table_makes_lower_better_and_gives_no_score_that_was_not_meas
     ]  # fmt: skip
 
 
-def test_the_why_doc_gives_the_evidence_and_what_was_not_checked(study):
+def test_the_why_doc_gives_the_evidence_and_what_was_not_checked(tmp_path):
+    study = Study(tmp_path / "repo", goal=Goal("seconds", minimize=True, noisy=True))
     keep = study.begin().add("keep", "use a set", 8.0, reply={"prediction": "better: fewer scans"})
     doc = why_doc(study.lab.result_of(keep.id))
     for fact in (
@@ -179,7 +169,7 @@ def test_the_eval_report_puts_the_worst_slice_of_a_minimised_goal_first(study):
     study.begin().add("keep", "an idea", 8.0, score={"cases": {"goal": cases}, "failing": ["test_b"]})
     report = markdown.eval_report(study.lab)
     assert "| goal: seconds | 10 | 8 |" in report
-    assert "| goal | size=big | 5 | 1 | 1 | 1 |\n| goal | size=small | 5 | 0 | 0 | 0 |" in report
+    assert "| goal | size=big | 5 | 1 | 1 | 1 | - |\n| goal | size=small | 5 | 0 | 0 | 0 |" in report
     assert "1 starting test not passing.\n\n- test_b" in report
     assert "tier 3" not in report
 

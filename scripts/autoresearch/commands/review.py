@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import argparse
 
+from autoresearch.commands.console import say
 from autoresearch.errors import UsageError
 from autoresearch.lab import folder
 from autoresearch.lab.store import Lab
 from autoresearch.records import Experiment
+from autoresearch.views.fates import fates
+from autoresearch.views.summary import summarise
 from autoresearch.views.text import block, number, plain
 
-_PROPOSALS_SHOWN = 10
+_MOST_SHOWN = 10
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -20,6 +23,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def held(lab: Lab, name: str) -> Experiment:
     """Return the held change with this id."""
     if name.lower() not in lab.state.held:
+        if fate := fates(lab.state).get(name.lower()):
+            raise UsageError(f"{name} is not held; {fate.text}")
         raise UsageError(f"{name} is not held; the held changes are: {', '.join(lab.state.held) or 'none'}")
     return lab.state.experiments[name.lower()]
 
@@ -33,6 +38,7 @@ def main(args: argparse.Namespace) -> int:
         _show_change(lab, lab.state.experiments[name])
     if not lab.state.held:
         print("No change is held.")
+    _show_decided(lab)
     _show_proposals(lab)
     return 0
 
@@ -50,12 +56,18 @@ def _show_change(lab: Lab, row: Experiment) -> None:
     if lab.state.held[row.id] == "approved":
         print("Approved; the next experiment judges it.")
     else:
-        print(f"`autoresearch approve {row.id}` or `autoresearch reject {row.id} --reason TEXT`")
+        say(f"`autoresearch approve {row.id}` or `autoresearch reject {row.id} --reason TEXT`")
     print()
+
+
+def _show_decided(lab: Lab) -> None:
+    summary = summarise(lab)
+    for row in summary.decided[-_MOST_SHOWN:]:
+        print(plain(f"Decided: {row.id} {row.description}: {summary.fates[row.id].text}"))
 
 
 def _show_proposals(lab: Lab) -> None:
     """A proposal is a change that a builder suggests but that only a person may make."""
     paths = sorted((lab.folder.path / "runs").glob("*/proposal.md"))
-    for path in paths[-_PROPOSALS_SHOWN:]:
+    for path in paths[-_MOST_SHOWN:]:
         print(f"Proposal from {path.parent.name}: {plain(path.read_text(errors='replace'))}")

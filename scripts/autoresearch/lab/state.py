@@ -15,6 +15,7 @@ from autoresearch.records import (
     Charge,
     Experiment,
     Incumbent,
+    Interval,
     Knowledge,
     Restriction,
     Score,
@@ -67,6 +68,16 @@ class Run:
     end: RunEnded | None = None
 
 
+@dataclass(frozen=True)
+class Proof:
+    """The figures of a keep's certificate, from which the views work out the study's gain."""
+
+    before: float
+    after: float
+    interval: Interval | None
+    together: list[str]
+
+
 @dataclass
 class State:
     id: str = ""
@@ -75,11 +86,14 @@ class State:
     branches: dict[str, Branch] = field(default_factory=dict)  # the name is "" until the first run
     branch: str = ""  # the name of the current one
     certificates: dict[str, int] = field(default_factory=dict)  # keep id -> offset of its event in the journal
+    proofs: dict[str, Proof] = field(default_factory=dict)  # by keep id
+    results: dict[str, int] = field(default_factory=dict)  # the offset of every experiment's event, by its id
     unfinished: dict[str, Unfinished] = field(default_factory=dict)
-    screened: dict[str, int] = field(default_factory=dict)  # the same for provisional changes
+    screened: dict[str, int] = field(default_factory=dict)  # the offsets of the provisional changes alone
     intent: events.KeepIntended | None = None  # the keeps that were about to move the branch
     knowledge: Knowledge = field(default_factory=Knowledge)
     held: dict[str, Literal["waiting", "approved"]] = field(default_factory=dict)
+    rejections: dict[str, str] = field(default_factory=dict)  # id of a held change -> the user's reason
     patches: dict[str, str] = field(default_factory=dict)  # base and patch digest -> the experiment that judged it
     run: Run | None = None
     charges: list[Charge] = field(default_factory=list)  # of the last week
@@ -97,7 +111,7 @@ class State:
     drift: Drift | None = None  # the last re-score that moved
     tampered: list[str] = field(default_factory=list)  # pinned files that changed, until undone or accepted
     finalized: Finalized | None = None
-    finalized_at: float = 0.0
+    finalized_under: str = ""  # the baseline that was current then
 
     @property
     def current(self) -> Branch:
@@ -257,7 +271,7 @@ class State:
 
     def _on_finalize(self, event: Finalized, stamp: Stamp) -> None:
         self.finalized = event
-        self.finalized_at = stamp.time
+        self.finalized_under = self.current.baseline
 
     # A run
 
@@ -348,8 +362,10 @@ class State:
             self.held[row.id] = "waiting"
         if row.patch and row.cause != "repeat":
             self.patches[f"{row.base}:{row.patch}"] = row.id
-        if event.certificate:
+        self.results[row.id] = stamp.offset
+        if proof := event.certificate:
             self.certificates[row.id] = stamp.offset
+            self.proofs[row.id] = Proof(proof.before, proof.after, proof.interval, proof.together)
         if row.status in KEPT and event.score:
             branch = self.branches[row.branch]
             self.branches[row.branch] = replace(branch, tip=row.commit, tip_id=row.id, score=event.score)
@@ -366,3 +382,4 @@ class State:
 
     def _on_reject(self, event: events.Rejected, stamp: Stamp) -> None:
         self.held.pop(event.id, None)
+        self.rejections[event.id] = event.reason

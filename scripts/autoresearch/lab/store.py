@@ -123,10 +123,10 @@ class Lab:
         """Every event from the first, with the chain verified."""
         return (event for event, _ in journal.read(self.folder.journal))
 
-    def result_of(self, keep: str) -> Result:
-        """The event of a keep or of a provisional change, which has its evidence."""
+    def result_of(self, experiment: str) -> Result:
+        """The event that ended an experiment, which has its evidence."""
         with self.folder.journal.open("rb") as file:
-            file.seek(self.state.certificates.get(keep) or self.state.screened[keep])
+            file.seek(self.state.results[experiment])
             return decode(Result, json.loads(file.readline()))
 
     def save_snapshot(self, only_if_stale: bool = False) -> None:

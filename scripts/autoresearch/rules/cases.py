@@ -10,7 +10,8 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from autoresearch.errors import Unreadable
-from autoresearch.records import Case
+from autoresearch.events import SliceChange
+from autoresearch.records import Case, Score
 from autoresearch.rules.numerals import LARGEST
 
 RESAMPLES = 1000
@@ -18,6 +19,7 @@ SEED = 0
 SLICE_CASES = 5  # the fewest that make a slice
 MAX_CASES = 10_000
 MAX_LABELS = 8
+MAX_SLICE_CHANGES = 100  # that are journaled with an experiment
 MAX_TEXT = 200
 
 
@@ -78,17 +80,39 @@ def paired(before: Sequence[Case], after: Sequence[Case], minimize: bool) -> Est
 
 def slices(cases: Sequence[Case], minimize: bool, most: int | None = None) -> list[Slice]:
     """The slices that are large enough to judge, worst mean first. `most` spares the bootstrap of the others."""
-    groups: dict[str, list[Case]] = {}
-    for case in cases:
-        for key, value in case["slices"].items():
-            groups.setdefault(f"{key}={value}", []).append(case)
+    groups = _by_slice(cases)
 
     def worst_first(label: str) -> tuple[float, str]:
         score = mean(groups[label])
         return -score if minimize else score, label
 
-    labels = sorted((label for label, group in groups.items() if len(group) >= SLICE_CASES), key=worst_first)
+    labels = sorted(groups, key=worst_first)
     return [Slice(label, len(groups[label]), *interval(groups[label])) for label in labels[:most]]
+
+
+def slice_means(cases: Sequence[Case]) -> dict[str, float]:
+    return {label: mean(group) for label, group in _by_slice(cases).items()}
+
+
+def slice_changes(before: Score, after: Score) -> list[SliceChange]:
+    """Each slice that both scores have, with those that moved most first."""
+    changes = []
+    for gate, results in after.cases.items():
+        old_means = slice_means(before.cases.get(gate, []))
+        for label, group in _by_slice(results).items():
+            if label in old_means:
+                changes.append(SliceChange(gate, label, len(group), before=old_means[label], after=mean(group)))
+    changes.sort(key=lambda change: -abs(change.after - change.before))
+    return changes[:MAX_SLICE_CHANGES]
+
+
+def _by_slice(cases: Sequence[Case]) -> dict[str, list[Case]]:
+    """The groups that are large enough to judge, by their labels."""
+    groups: dict[str, list[Case]] = {}
+    for case in cases:
+        for key, value in case["slices"].items():
+            groups.setdefault(f"{key}={value}", []).append(case)
+    return {label: group for label, group in groups.items() if len(group) >= SLICE_CASES}
 
 
 def _check_case(item: Any, number: int) -> Case:

@@ -28,6 +28,7 @@ class Figure(NamedTuple):
 @dataclass(frozen=True)
 class WeakSlice(cases.Slice):
     gate: str
+    at_baseline: float | None  # its mean then
 
 
 def side_by_side(goal: Goal, scores: Sequence[Score]) -> list[Figure]:
@@ -42,8 +43,9 @@ def worst_slices(state: State) -> list[WeakSlice]:
     found = []
     for gate, results in state.current.score.cases.items():
         minimize = gate == "goal" and state.baseline.goal.minimize
+        at_baseline = cases.slice_means(state.baseline.score.cases.get(gate, []))
         for one in cases.slices(results, minimize, most=3):
-            found.append(WeakSlice(gate=gate, **vars(one)))
+            found.append(WeakSlice(gate=gate, at_baseline=at_baseline.get(one.label), **vars(one)))
     return found
 
 

@@ -5,9 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from autoresearch.records import Status
-from autoresearch.views.summary import CriticRecord, Summary
-from autoresearch.views.text import change, clip, count, local_time, money, number, signed
+from autoresearch.records import STATUSES
+from autoresearch.views import advice, headline
+from autoresearch.views.activity import Activity
+from autoresearch.views.fates import TOGETHER_CAVEAT, Verdict
+from autoresearch.views.invocation import command, runnable
+from autoresearch.views.summary import CriticRecord, Gains, Summary
+from autoresearch.views.text import change, clip, clock_time, count, local_time, money, number, some
 
 LISTED = 3  # items of each list, so that `status` stays on one screen
 
@@ -21,28 +25,32 @@ class Fact(NamedTuple):
 
 def of_study(summary: Summary) -> Iterator[Fact]:
     yield Fact("State", _state(summary))
-    yield Fact("Mode", _mode(summary))
+    yield from _work(summary.activity)
+    yield Fact("Mode", runnable(_mode(summary)))
     if summary.tampered:
         paths = ", ".join(summary.tampered[:5])
         yield Fact("Changed", f"the judge changed during a run: {paths}; undo it, or accept it")
     yield goal(summary)
     yield Fact("Branch", summary.branch or "none until the first run")
-    yield score(summary)
-    yield from paired(summary)
+    yield from result(summary)
     yield experiments(summary)
+    yield from _run(summary.activity)
     yield from last(summary)
-    yield from listed("Signals", [f"{name}: {why}" for name, why in summary.signals.items()], most=10)
+    yield from listed("Signals", [runnable(f"{name}: {why}") for name, why in summary.signals.items()], most=10)
     yield from held(summary)
     yield from _to_be_judged(summary)
+    yield from _decided(summary)
+    if summary.flaky:
+        yield Fact("Flaky tests", some(summary.flaky, most=5))
     if summary.drift:
         moved = change(summary.drift.before, summary.drift.after)
         yield Fact("Drift", f"the same code, measured again, moved {moved}")
     if summary.critic.reviews or summary.critic.planted:
         yield Fact("Critic", _critic(summary.critic))
-    yield Fact("Spend", f"{money(summary.spend.usd)} at list price, {count(summary.spend.tokens, 'token')}")
+    yield Fact("Spend", _spend(summary))
     if summary.dead_ends:
         yield Fact("Dead ends", f"{len(summary.dead_ends):,}, in .lab/dead-ends.md")
-    yield Fact("Next", summary.next_command)
+    yield Fact("Next", summary.next.runnable)
 
 
 def listed(label: str, items: Sequence[str], rest: str = "", most: int = LISTED) -> Iterator[Fact]:
@@ -54,39 +62,64 @@ def listed(label: str, items: Sequence[str], rest: str = "", most: int = LISTED)
 
 
 def goal(summary: Summary) -> Fact:
-    if not summary.scores:
+    if not summary.gains:
         return Fact("Goal", "not set")
-    aim = summary.scores.goal
+    aim = summary.gains.headline.goal
     direction = "lower" if aim.minimize else "higher"
     noise = ", noisy" if aim.noisy else ""
     return Fact("Goal", f"{aim.name}, {direction} is better{noise}")
 
 
-def score(summary: Summary) -> Fact:
-    scores = summary.scores
-    if not scores:
-        return Fact("Score", "no baseline was measured")
-    if not scores.keeps:
-        return Fact("Score", f"baseline {number(scores.baseline)}; nothing kept yet")
-    return Fact("Score", f"{change(scores.baseline, scores.best)}, baseline to best in {count(scores.keeps, 'keep')}")
+def result(summary: Summary) -> Iterator[Fact]:
+    """Yield the headline, and what a reader must know beside it."""
+    gains = summary.gains
+    if not gains:
+        yield Fact("Score", "no baseline was measured")
+        return
+    if gains.keeps or gains.final:
+        yield Fact("Score", f"{headline.sentence(gains.headline)}, {basis(gains)}")
+    else:
+        yield Fact("Score", f"baseline {number(gains.baseline)}; nothing kept yet")
+    if in_bundles := sum(len(step.keeps) for step in gains.steps if len(step.keeps) > 1):
+        yield Fact("Together", f"{count(in_bundles, 'keep')} were proven together: {TOGETHER_CAVEAT}")
+    if gains.expected:
+        yield Fact("Provisional", provisional(gains))
+    if gains.final:
+        yield Fact("Final branch", f"{gains.final.branch}; to take it: {advice.merge(gains.final).runnable}")
 
 
-def paired(summary: Summary) -> Iterator[Fact]:
-    """The baseline and the best were read at different times, so drift can hide or feign a noisy gain."""
-    scores = summary.scores
-    if scores and scores.keeps and scores.goal.noisy:
-        yield Fact("In pairs", f"{signed(scores.deltas)} in all, from each keep measured beside its parent")
+def basis(gains: Gains) -> str:
+    """Return what the headline rests on."""
+    if not gains.final:
+        return f"proven in {count(len(gains.keeps), 'keep')}"
+    kept = len(gains.final.kept)
+    return f"measured afresh by finalize, with {kept:,} of {count(kept + len(gains.final.dropped), 'keep')}"
 
 
-def tally(counts: Mapping[Status, int]) -> str:
+def provisional(gains: Gains) -> str:
+    if not gains.expected:
+        return ""
+    return (
+        f"about {headline.figure(gains.expected)} more from {count(len(gains.provisional), 'change')}, not proven yet"
+    )
+
+
+def tally(counts: Mapping[Verdict, int]) -> str:
     """Return, for example, ": 1 keep, 2 discard", or "" if there is nothing to count."""
-    parts = [f"{amount:,} {status}" for status, amount in counts.items() if amount and status != "baseline"]
+    verdicts: list[Verdict] = [*STATUSES, "approved", "rejected"]
+    parts = [f"{counts[verdict]:,} {verdict}" for verdict in verdicts if counts.get(verdict)]
     return f": {', '.join(parts)}" if parts else ""
 
 
 def experiments(summary: Summary) -> Fact:
-    imported = f"; also {summary.imported:,} imported" if summary.imported else ""
-    return Fact("Experiments", f"{summary.experiments:,}{tally(summary.counts)}{imported}")
+    """The tally covers the same period as the headline."""
+    in_period = sum(summary.since_baseline.values())
+    text = f"{in_period:,}{tally(summary.since_baseline)}"
+    if earlier := summary.experiments - in_period:
+        text += f"; also {earlier:,} under other baselines"
+    if summary.imported:
+        text += f"; also {summary.imported:,} imported"
+    return Fact("Experiments", text)
 
 
 def last(summary: Summary) -> Iterator[Fact]:
@@ -97,12 +130,22 @@ def last(summary: Summary) -> Iterator[Fact]:
 def held(summary: Summary) -> Iterator[Fact]:
     waiting = [one.row for one in summary.held if one.review == "waiting"]
     items = [f"{row.id} {clip(row.description, 50)} ({clip(row.reason, 80)})" for row in waiting]
-    return listed("Held", items, rest="in `autoresearch review`")
+    yield from listed("Held", items)
+    if waiting:
+        name = waiting[0].id if len(waiting) == 1 else "ID"
+        choice = f"`{command(f'approve {name}')}` or `{command(f'reject {name}')}`"
+        yield Fact("", f"{count(len(waiting), 'change')} to decide: {choice}")
+
+
+def _decided(summary: Summary) -> Iterator[Fact]:
+    items = [f"{row.id} {clip(row.description, 40)}: {summary.fates[row.id].text}" for row in reversed(summary.decided)]
+    return listed("Decided", items, rest="in the report", most=2)
 
 
 def _to_be_judged(summary: Summary) -> Iterator[Fact]:
     approved = [one.row.id for one in summary.held if one.review == "approved"]
-    interrupted = [name for name in summary.unjudged if name not in summary.activity.phases]
+    at_work = {work.id for work in summary.activity.work}
+    interrupted = [name for name in summary.unjudged if name not in at_work]
     if approved or interrupted:
         when = "" if summary.activity.pid else " (by the next run)"
         yield Fact("To be judged", ", ".join(approved + interrupted) + when)
@@ -117,10 +160,38 @@ def _state(summary: Summary) -> str:
     text: str = activity.state
     if activity.state == "waiting" and summary.restriction.until:
         text += f" until {local_time(summary.restriction.until)}"
-    text += f" (pid {activity.pid})"
-    if activity.phases:
-        text += ": " + ", ".join(f"{experiment} {phase}" for experiment, phase in activity.phases.items())
-    return text
+    return f"{text} (pid {activity.pid})"
+
+
+def _work(activity: Activity) -> Iterator[Fact]:
+    items = []
+    for work in activity.work:
+        text = f"{work.id} {work.phase}"
+        if work.since:
+            text += f", begun {clock_time(work.since)}: {clip(work.idea, 80)}"
+        items.append(text)
+    return listed("Now", items, most=8)
+
+
+def _run(activity: Activity) -> Iterator[Fact]:
+    run = activity.run
+    if not run:
+        return
+    done = count(run.done, "experiment")
+    cost = money(run.usd)
+    if not activity.is_in_run:
+        yield Fact("Last run", f"{done}, {cost}")
+        return
+    if run.most_experiments is not None:
+        done = f"{run.done:,} of {count(run.most_experiments, 'experiment')}"
+    if run.most_usd is not None:
+        cost += f" of {money(run.most_usd)}"
+    until = f", until {local_time(run.ends_at)}" if run.ends_at else ""
+    yield Fact("This run", f"{done}, {cost}{until}")
+
+
+def _spend(summary: Summary) -> str:
+    return f"{money(summary.spend.usd)} at list price, {count(summary.spend.tokens, 'token')}, over all runs"
 
 
 def _mode(summary: Summary) -> str:

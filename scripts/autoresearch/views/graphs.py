@@ -66,11 +66,12 @@ def genealogy(state: State) -> Graph:
             children[ancestor.id].append(row)
 
     nodes = _depth_first(state, children)
+    skipped = "more change" if state.screened else "more keep"  # a provisional change has children too
     edges = []
     for node in nodes:
         ancestor = ancestors[node.id]
         if ancestor.id:
-            label = count(ancestor.skipped, "more keep") if ancestor.skipped else ""
+            label = count(ancestor.skipped, skipped) if ancestor.skipped else ""
             edges.append(Edge(ancestor.id, node.id, label))
     return Graph(f"Genealogy: {len(nodes):,} of {count(len(rows), 'row')}", nodes, edges)
 
@@ -108,6 +109,8 @@ def _title(state: State, row: Experiment) -> str:
     for branch in state.branches.values():
         if branch.name and branch.tip_id == row.id:
             title += f" [{branch.name}]"
+    if row.id in state.proofs and len(state.proofs[row.id].together) > 1:
+        title += " (proven together)"
     return title
 
 

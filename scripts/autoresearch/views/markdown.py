@@ -8,10 +8,11 @@ from collections.abc import Iterable, Sequence
 from autoresearch.lab.state import State
 from autoresearch.lab.store import Lab
 from autoresearch.records import KEPT, Experiment, Score
-from autoresearch.views import diagrams, evidence, facts, graphs, model
+from autoresearch.views import diagrams, evidence, facts, graphs, headline, model
 from autoresearch.views.facts import Fact
-from autoresearch.views.summary import summarise
-from autoresearch.views.text import count, duration, fenced, markdown, money, number, score_with_delta, timestamp
+from autoresearch.views.fates import TOGETHER_CAVEAT, Fate, fates, origin, verdict_of
+from autoresearch.views.summary import Gains, Summary, summarise
+from autoresearch.views.text import count, duration, fenced, markdown, money, number, score_with_delta, some, timestamp
 
 _DERIVED = "Written from the journal; edits here are overwritten."
 _REPORTED = 20  # rows of each list in the report; the lab's own files have them all
@@ -27,6 +28,8 @@ def log_line(row: Experiment) -> str:
     if row.metric is not None:
         line += f" {score_with_delta(row.metric, row.delta)}"
     line += f": {markdown(row.description)}"
+    if origin(row):
+        line += f" ({origin(row)})"
     if row.reason:
         line += f" — {markdown(row.reason)}"
     particulars = [duration(row.duration_s), money(row.cost_usd)]
@@ -46,7 +49,7 @@ def branches(lab: Lab) -> str:
 
 def dead_ends(lab: Lab) -> str:
     about = f"What was tried and failed, newest first. {_DERIVED}"
-    return _page("# Dead ends", about, _attempts(reversed(model.dead_ends(lab.state))))
+    return _page("# Dead ends", about, _attempts(reversed(model.dead_ends(lab.state)), fates(lab.state)))
 
 
 def parking_lot(lab: Lab) -> str:
@@ -59,11 +62,15 @@ def report(lab: Lab, live: Score | None = None) -> str:
     summary = summarise(lab)
     state = lab.state
     parts = [f"# Autoresearch report: {markdown(lab.folder.root.name)}", _bullets(facts.of_study(summary))]
-    if summary.scores and summary.scores.keeps:
-        parts += ["## Kept", _attempts(state.keeps()), f"To review them: `{model.review_command(state)}`"]
+    if summary.gains and summary.gains.keeps:
+        parts += ["## Kept", *_kept(summary.gains), "To review them:", fenced(model.review_command(state), "sh")]
+    if summary.gains and summary.gains.provisional:
+        parts += ["## Provisional", _attempts(summary.gains.provisional, summary.fates)]
+    parts += _held(summary)
     parts += _evaluation(state, live)
-    parts += ["## Latest experiments", _attempts(model.newest(list(state.experiments.values()), _REPORTED))]
-    parts += ["## Latest dead ends", _attempts(model.newest(summary.dead_ends, _REPORTED))]
+    experiments = [row for row in state.experiments.values() if not row.settles]
+    parts += ["## Latest experiments", _attempts(model.newest(experiments, _REPORTED), summary.fates)]
+    parts += ["## Latest dead ends", _attempts(model.newest(summary.dead_ends, _REPORTED), summary.fates)]
     parts += ["## Parking lot", _parked(lab, limit=_REPORTED)]
     parts += ["## Branches", _branches(state)]
     return _page(*parts)
@@ -93,11 +100,40 @@ def _table_row(cells: Sequence[str]) -> str:
     return f"| {' | '.join(cells)} |"
 
 
-def _attempts(rows: Iterable[Experiment]) -> str:
+def _attempts(rows: Iterable[Experiment], known: dict[str, Fate]) -> str:
     cells = []
     for row in rows:
-        cells.append([row.id, markdown(row.description), number(row.metric), f"`{row.status}`", markdown(row.reason)])
+        reasons = [row.reason, known[row.id].text if row.id in known else origin(row)]
+        why = "; ".join(reason for reason in reasons if reason)
+        verdict = f"`{verdict_of(row, known)}`"
+        cells.append([row.id, markdown(row.description), number(row.metric), verdict, markdown(why)])
     return _table(["Id", "Change", "Score", "Verdict", "Why"], cells)
+
+
+def _kept(gains: Gains) -> list[str]:
+    """The largest gain is first."""
+    cells = []
+    for step in headline.by_gain(gains.steps):
+        gain = headline.figure(step.own)
+        if step.own.has_interval:
+            gain += f" ({headline.bounds(step.own)})"
+        if len(step.keeps) > 1:
+            gain = f"proven together, for all {len(step.keeps)}: {gain}"
+        for row in step.keeps:
+            is_dropped = gains.final is not None and row.id in gains.final.dropped
+            note = "; left out by finalize" if is_dropped else ""
+            cells.append([row.id, markdown(row.description), gain + note, markdown(some(row.files, most=5))])
+    parts = [_table(["Id", "Change", "Measured", "Files"], cells)]
+    if any(len(step.keeps) > 1 for step in gains.steps):
+        parts.append(f"Where changes were proven together, {TOGETHER_CAVEAT}.")
+    return parts
+
+
+def _held(summary: Summary) -> list[str]:
+    rows = [*(held.row for held in summary.held), *reversed(summary.decided)]
+    if not rows:
+        return []
+    return ["## Held for your review", _attempts(rows, summary.fates)]
 
 
 def _parked(lab: Lab, limit: int | None = None) -> str:
@@ -108,7 +144,20 @@ def _parked(lab: Lab, limit: int | None = None) -> str:
 def _evaluation(state: State, live: Score | None = None) -> list[str]:
     if not state.branches:
         return ["No baseline was measured."]
-    return ["## Scores", _scores(state, live), *_weakest_slices(state), *_failures(state.current.score)]
+    return [
+        "## Scores",
+        _scores(state, live),
+        *_drift_note(state),
+        *_weakest_slices(state),
+        *_failures(state.current.score),
+    ]
+
+
+def _drift_note(state: State) -> list[str]:
+    if not state.baseline.goal.noisy or not state.keeps():
+        return []
+    gain = headline.sentence(headline.of_study(state, headline.steps(state)))
+    return [f"These were read at different times, so they include drift. Read side by side: {markdown(gain)}."]
 
 
 def _scores(state: State, live: Score | None) -> str:
@@ -123,11 +172,14 @@ def _scores(state: State, live: Score | None) -> str:
 def _weakest_slices(state: State) -> list[str]:
     cells = []
     for weak in evidence.worst_slices(state):
-        figures = [number(weak.mean), number(weak.low), number(weak.high)]
+        figures = [number(weak.mean), number(weak.low), number(weak.high), number(weak.at_baseline)]
         cells.append([markdown(weak.gate), markdown(weak.label), str(weak.count), *figures])
     if not cells:
         return []
-    return ["## Weakest slices", _table(["Gate", "Slice", "Cases", "Mean", "95% from", "to"], cells)]
+    return [
+        "## Weakest slices",
+        _table(["Gate", "Slice", "Cases", "Mean", "95% from", "to", "Mean at the baseline"], cells),
+    ]
 
 
 def _failures(score: Score) -> list[str]:
@@ -143,7 +195,7 @@ def _failures(score: Score) -> list[str]:
 
 def _branches(state: State) -> str:
     rows = [row for row in model.own(state) if row.status != "baseline"]
-    tried = Counter(row.branch for row in rows)
+    tried = Counter(row.branch for row in rows if not row.settles)
     kept = Counter(row.branch for row in rows if row.status in KEPT)
     cells = []
     for name, branch in state.branches.items():

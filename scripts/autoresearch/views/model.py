@@ -7,7 +7,9 @@ import shlex
 from autoresearch.lab.state import State
 from autoresearch.records import KEPT, Cause, Experiment, Status
 from autoresearch.views import invocation
-from autoresearch.views.text import short
+from autoresearch.views.fates import origin
+from autoresearch.views.headline import Step, carried_over
+from autoresearch.views.text import clip, short
 
 _FAILED: frozenset[Status] = frozenset({"discard", "interesting", "blocked", "crash", "timeout"})
 # These causes say nothing of the idea: it was never tried, or its answer is in another row.
@@ -26,7 +28,7 @@ def baseline_of(state: State) -> dict[str, str]:
     for row in own(state):
         if row.status == "baseline":
             baseline = row.id
-        elif row.parent in baselines:
+        elif row.parent in baselines and row.parent not in state.screened:  # provisional changes outlast a baseline
             baseline = baselines[row.parent]
         baselines[row.id] = baseline
     return baselines
@@ -40,30 +42,51 @@ def comparable(state: State) -> list[Experiment]:
     return [state.experiments[name] for name, baseline in baseline_of(state).items() if baseline == current]
 
 
-def best_so_far(state: State) -> list[float]:
-    """Return the incumbent's score after each comparable experiment."""
-    rows = comparable(state)
-    if not rows:
-        return []
-    kept = {row.id: row.metric for row in state.keeps() if row.metric is not None}
+def tried(state: State) -> list[Experiment]:
+    """Return the experiments since the current baseline. A row that settles one is no experiment of its own."""
+    return [row for row in comparable(state) if row.status != "baseline" and not row.settles]
+
+
+def best_so_far(state: State, steps: list[Step]) -> list[float]:
+    """Return the proven level of the goal at the baseline, and after each experiment since."""
+    totals = {step.keeps[-1].id: step.total.end for step in steps}
     values = [state.baseline.score.value]
-    for row in rows[1:]:
-        values.append(kept.get(row.id, values[-1]))
+    for row in comparable(state)[1:]:
+        if not row.settles:
+            values.append(values[-1])
+        values[-1] = totals.get(row.id, values[-1])
     return values
+
+
+def levels(state: State, steps: list[Step]) -> dict[str, float]:
+    """Return where each measured row since the baseline lies: its own change, applied to what was proven by then."""
+    goal = state.baseline.goal
+    proven = {row.id: step.total.end for step in steps for row in step.keeps}
+    proven[state.current.baseline] = state.baseline.score.value
+    found = dict(proven)
+    level = state.baseline.score.value
+    for row in comparable(state):
+        if row.id in proven:
+            level = proven[row.id]
+            continue
+        level = proven.get(row.parent, level)  # a provisional parent has no level of its own
+        if row.metric is not None and row.delta is not None:
+            found[row.id] = carried_over(goal, level, before=row.metric - row.delta, after=row.metric)
+            if row.status in KEPT:  # on another branch
+                proven[row.id] = found[row.id]
+    return found
 
 
 def dead_ends(state: State) -> list[Experiment]:
     """Return what was tried and failed, or was rejected, and has not been kept since. The oldest is first."""
     rows = state.experiments.values()
-    replayed = {row.approves for row in rows}
     kept_later: set[str] = set()  # digests of patches
     found = []
     for row in reversed(rows):
         if row.status in KEPT and row.patch:
             kept_later.add(row.patch)
         has_failed = row.status in _FAILED and row.cause not in _UNTRIED
-        was_rejected = row.status == "held" and row.id not in state.held and row.id not in replayed
-        if (has_failed or was_rejected) and row.patch not in kept_later:
+        if (has_failed or row.id in state.rejections) and row.patch not in kept_later:
             found.append(row)
     return found[::-1]
 
@@ -71,6 +94,12 @@ def dead_ends(state: State) -> list[Experiment]:
 def newest(rows: list[Experiment], count: int) -> list[Experiment]:
     """Return the last `count` rows, with the newest first."""
     return rows[-count:][::-1]
+
+
+def title(row: Experiment, width: int) -> str:
+    """Return a row's description, and the earlier experiment that it decides, if there is one."""
+    description = clip(row.description, width)
+    return f"{description} ({origin(row)})" if origin(row) else description
 
 
 def review_command(state: State) -> str:

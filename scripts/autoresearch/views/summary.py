@@ -3,41 +3,35 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
 from autoresearch.codec import encode
-from autoresearch.events import Drift
-from autoresearch.lab import lock
+from autoresearch.events import Drift, Finalized
 from autoresearch.lab.state import State
 from autoresearch.lab.store import Lab
-from autoresearch.records import STATUSES, Experiment, Goal, Json, Restriction, Spend, Status
+from autoresearch.records import STATUSES, Experiment, Json, Restriction, Spend, Status
 from autoresearch.rules import modes
-from autoresearch.views import model
-
-RunState = Literal["ready", "running", "waiting", "paused", "interrupted", "finished"]
-
-
-@dataclass(frozen=True)
-class Activity:
-    """What the runner is doing, or how it ended."""
-
-    state: RunState
-    pid: int | None = None
-    phases: dict[str, str] = field(default_factory=dict)  # by the id of each unfinished experiment
-    ended: str = ""  # why the last run ended; empty if it is active or was killed
+from autoresearch.views import headline, model
+from autoresearch.views.activity import Activity, activity
+from autoresearch.views.advice import Advice, next_step
+from autoresearch.views.fates import Fate, Verdict, fates, verdict_of
+from autoresearch.views.headline import Headline, Step
 
 
 @dataclass(frozen=True)
-class Scores:
-    """The goal at the current baseline and at the tip of the study's branch."""
+class Gains:
+    """What was gained since the current baseline."""
 
-    goal: Goal
-    baseline: float
-    best: float
+    headline: Headline
+    steps: list[Step]
+    keeps: list[Experiment]
+    final: Finalized | None  # the `finalize` that the headline comes from
+    provisional: list[Experiment]
+    expected: Headline | None  # of the provisional changes
+    baseline: float  # the goal's value as it was read then
+    best: float  # and as it was last read at the tip
     best_id: str
-    keeps: int
-    deltas: float  # the sum of the keeps' deltas
 
 
 @dataclass(frozen=True)
@@ -58,100 +52,78 @@ class Summary:
     activity: Activity
     restriction: Restriction
     branch: str
-    scores: Scores | None  # None if no baseline was measured
-    counts: dict[Status, int]
-    experiments: int  # that this lab ran, baselines aside
+    gains: Gains | None  # None if no baseline was measured
+    counts: dict[Status, int]  # over the lab's life
+    experiments: int  # likewise
+    since_baseline: dict[Verdict, int]
     imported: int
     last: Experiment | None
     signals: dict[str, str]  # a sentence for each, by its name
     held: list[HeldChange]
+    decided: list[Experiment]  # the changes that were held and are no longer
+    fates: dict[str, Fate]
     unjudged: list[str]  # ids of changes that are built but have no verdict
+    flaky: list[str]  # names of tests
     tampered: list[str]
     critic: CriticRecord
     drift: Drift | None
     dead_ends: list[Experiment]
     spend: Spend
-    next_command: str
+    next: Advice
 
 
 def summarise(lab: Lab) -> Summary:
-    pid = lock.holder(lab.folder.path)
-    if not pid:
-        lab.sync()  # a run that ended since the journal was read would look killed
+    now = activity(lab)
     state = lab.state
     rows = model.own(state)
-    counts = Counter(row.status for row in rows)
-    activity = _while_running(lab, pid) if pid else _at_rest(state)
+    known_fates = fates(state)
+    counts = _counts(rows)
+    open_rows = [state.experiments[name] for name in known_fates]
     return Summary(
-        activity=activity,
+        activity=now,
         restriction=modes.current(state.modes),
         branch=state.branch,
-        scores=_scores(state),
-        counts={status: counts[status] for status in STATUSES},
-        experiments=len(rows) - counts["baseline"],
+        gains=_gains(state) if state.branches else None,
+        counts=counts,
+        experiments=sum(counts.values()) - counts["baseline"],
+        since_baseline=Counter(verdict_of(row, known_fates) for row in model.tried(state)),
         imported=len(state.experiments) - len(rows),
         last=rows[-1] if rows else None,
         signals=dict(state.signals),
         held=[HeldChange(state.experiments[name], review) for name, review in state.held.items()],
+        decided=[row for row in open_rows if row.status == "held" and row.id not in state.held],
+        fates=known_fates,
         unjudged=[name for name, experiment in state.unfinished.items() if experiment.built],
+        flaky=list(state.baseline.reference.get("flaky", ())) if state.branches else [],
         tampered=state.tampered,
         critic=CriticRecord(reviews=state.reviews, planted=len(state.planted), caught=sum(state.planted)),
         drift=state.drift,
         dead_ends=model.dead_ends(state),
         spend=state.spend,
-        next_command=f"autoresearch {_next_verb(state, activity)}",
+        next=next_step(lab, now),
     )
 
 
-def _scores(state: State) -> Scores | None:
-    if not state.branches:
-        return None
-    keeps = state.keeps()
-    return Scores(
-        goal=state.baseline.goal,
+def _counts(rows: list[Experiment]) -> dict[Status, int]:
+    """A provisional experiment that was settled counts once, under the status of the row that settled it."""
+    counts = Counter(row.status for row in rows)
+    counts["provisional"] -= sum(1 for row in rows if row.settles)
+    return {status: counts[status] for status in STATUSES}
+
+
+def _gains(state: State) -> Gains:
+    steps = headline.steps(state)
+    return Gains(
+        headline=headline.of_study(state, steps),
+        steps=steps,
+        keeps=state.keeps(),
+        final=headline.current_final(state),
+        provisional=[state.experiments[member.id] for member in state.provisional],
+        expected=headline.of_provisional(state),
         baseline=state.baseline.score.value,
         best=state.current.score.value,
         best_id=state.current.tip_id,
-        keeps=len(keeps),
-        deltas=sum(row.delta or 0.0 for row in keeps),
     )
-
-
-def _while_running(lab: Lab, pid: int) -> Activity:
-    beat = lock.last_beat(lab.folder.path)
-    phases = beat["phases"] if beat.get("pid") == pid else {}
-    restriction = modes.current(lab.state.modes)
-    if restriction.mode == "pause" and not restriction.until:
-        return Activity("paused", pid, phases)
-    if restriction.mode in ("pause", "emergency"):
-        return Activity("waiting", pid, phases)
-    return Activity("running", pid, phases)
-
-
-def _at_rest(state: State) -> Activity:
-    if not state.run:
-        return Activity("ready")
-    end = state.run.end
-    if not end:
-        return Activity("interrupted")
-    return Activity("interrupted" if end.interrupted else "finished", ended=end.reason)
-
-
-def _next_verb(state: State, activity: Activity) -> str:
-    if not state.branches:
-        return "init --restart"
-    if activity.state == "interrupted":
-        return "resume"
-    if "waiting" in state.held.values():
-        return "review"
-    if activity.state == "paused":
-        return "resume"
-    if activity.pid:
-        return "status --watch"
-    is_finalized = state.finalized_at > state.experiments[state.current.tip_id].time
-    if state.keeps() and not state.held and not is_finalized:
-        return "finalize"
-    return "run"
 
 
 def as_json(summary: Summary) -> Json:
@@ -159,14 +131,14 @@ def as_json(summary: Summary) -> Json:
     return {
         "state": summary.activity.state,
         "pid": summary.activity.pid,
-        "phases": summary.activity.phases,
+        "phases": {work.id: work.phase for work in summary.activity.work},
         "ended": summary.activity.ended,
         "mode": summary.restriction.mode,
         "mode_why": summary.restriction.why,
         "mode_lift": summary.restriction.lift,
         "until": summary.restriction.until,
         "branch": summary.branch,
-        **_scores_as_json(summary.scores),
+        **_gains_as_json(summary.gains),
         "experiments": summary.experiments,
         "imported": summary.imported,
         "counts": summary.counts,
@@ -175,29 +147,34 @@ def as_json(summary: Summary) -> Json:
         "signal_details": summary.signals,
         "held": [{**_row_as_json(held.row), "review": held.review} for held in summary.held],
         "unjudged": summary.unjudged,
+        "flaky": summary.flaky,
         "tampered": summary.tampered,
         "critic": encode(summary.critic),
         "drift": encode(summary.drift),
         "dead_ends": len(summary.dead_ends),
         "spend_usd": summary.spend.usd,
         "spend_tokens": summary.spend.tokens,
-        "next": summary.next_command,
+        "next": summary.next.canonical,
     }
 
 
-def _scores_as_json(scores: Scores | None) -> Json:
-    if scores is None:
-        unknown = dict.fromkeys(("goal", "baseline", "best", "best_id", "gain", "deltas"))
-        return {**unknown, "keeps": 0}
-    goal = scores.goal
+def _gains_as_json(gains: Gains | None) -> Json:
+    if gains is None:
+        keys = ("goal", "improvement", "improvement_interval", "baseline", "best", "best_id", "gain", "deltas")
+        return {**dict.fromkeys(keys), "keeps": 0, "provisional": [], "final_branch": None}
+    goal = gains.headline.goal
     return {
         "goal": {"name": goal.name, "minimize": goal.minimize, "noisy": goal.noisy},
-        "baseline": scores.baseline,
-        "best": scores.best,
-        "best_id": scores.best_id,
-        "gain": goal.gain(scores.baseline, scores.best),
-        "deltas": scores.deltas,
-        "keeps": scores.keeps,
+        "improvement": gains.headline.improvement,
+        "improvement_interval": gains.headline.improvement_interval,
+        "baseline": gains.baseline,
+        "best": gains.best,
+        "best_id": gains.best_id,
+        "gain": goal.gain(gains.baseline, gains.best),
+        "deltas": sum(step.own.end - step.own.start for step in gains.steps),
+        "keeps": len(gains.keeps),
+        "provisional": [row.id for row in gains.provisional],
+        "final_branch": gains.final.branch if gains.final else None,
     }
 
 

@@ -72,7 +72,7 @@ def json_lines(state: State) -> str:
 
 def _as_json(row: Experiment) -> Json:
     record: Json = {"timestamp": timestamp(row.time) or None, "experiment_id": row.id}
-    for name in (*COLUMNS, "files", "source"):
+    for name in (*COLUMNS, "files", "source", "approves", "settles"):
         if name not in record:
             record[name] = getattr(row, name)
     return record
@@ -85,7 +85,12 @@ def karpathy(state: State) -> str:
     on_branch = {state.current.baseline, *(row.id for row in state.keeps())}
     lines = [_KARPATHY_HEADER]
     for row in model.comparable(state):
-        loss = _as_loss(row.metric, state.baseline.goal.minimize)
+        metric = row.metric
+        if metric is None and row.settles:
+            metric = state.experiments[row.settles].metric
+        loss = _as_loss(metric, state.baseline.goal.minimize)
+        if row.status == "provisional":  # the row that settles it gives its verdict
+            continue
         if row.id in on_branch:
             status = "keep"
         elif row.status in KEPT:  # on another branch

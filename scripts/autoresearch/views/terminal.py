@@ -6,14 +6,17 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from autoresearch.lab.store import Lab
-from autoresearch.records import KEPT, Experiment, Goal
-from autoresearch.views import facts, invocation, model
+from autoresearch.records import Experiment, Goal
+from autoresearch.views import facts, headline, invocation, model
 from autoresearch.views.facts import Fact
+from autoresearch.views.fates import verdict_of
+from autoresearch.views.headline import Step
 from autoresearch.views.summary import Summary, summarise
 from autoresearch.views.text import clip, count, duration, money, plain, score_with_delta
 
 _BARS = "▁▂▃▄▅▆▇█"
 _LABEL_WIDTH = 13
+_LONGEST_LINE = 1000  # characters; it must hold two commands with their paths
 
 _BOLD = "1"
 _BOLD_RED = "1;31"
@@ -22,6 +25,7 @@ _YELLOW = "33"
 _COLOURS = {
     "Score": _BOLD,
     "Next": _BOLD_CYAN,
+    "Provisional": _YELLOW,
     "Mode": _YELLOW,
     "Held": _YELLOW,
     "Drift": _YELLOW,
@@ -38,7 +42,7 @@ def progress_line(row: Experiment, goal: Goal) -> str:
     if row.reason:
         verdict += f": {clip(row.reason, 300)}"
     cost = f"{duration(row.duration_s)}, {money(row.cost_usd)}"
-    return f"{row.id}  {clip(row.description, 100)} | {score} | {verdict} | {cost}"
+    return f"{row.id}  {model.title(row, 100)} | {score} | {verdict} | {cost}"
 
 
 def run_summary(lab: Lab) -> str:
@@ -46,36 +50,46 @@ def run_summary(lab: Lab) -> str:
     summary = summarise(lab)
     state = lab.state
     rows = state.recent(state.done_in_run)
-    tally = facts.tally(Counter(row.status for row in rows))
-    cost = money(state.run.spend.usd if state.run else 0.0)
-    lines = [
-        Fact("This run", f"{count(len(rows), 'experiment')}{tally}; {cost}"),
-        facts.score(summary),
-        *facts.paired(summary),
-    ]
-    if summary.scores and summary.scores.keeps:
-        kept = [f"{row.id}  {clip(row.description, 80)}" for row in reversed(rows) if row.status in KEPT]
-        lines += facts.listed("Kept", kept, rest="in .lab/log.md", most=10)
+    tally = facts.tally(Counter(verdict_of(row, summary.fates) for row in rows))
+    cost = money(summary.activity.run.usd if summary.activity.run else 0.0)
+    lines = [Fact("This run", f"{count(len(rows), 'experiment')}{tally}; {cost}"), *facts.result(summary)]
+    gains = summary.gains
+    if gains and gains.keeps:
+        began = state.run.started_at if state.run else 0.0
+        steps = [step for step in gains.steps if step.keeps[-1].time >= began]
+        lines += facts.listed("Kept", _kept(steps), rest="in .lab/log.md", most=10)
         lines.append(Fact("Branch", state.branch))
         lines.append(Fact("Review", model.review_command(state)))
+    if gains and (gains.keeps or gains.provisional) and not gains.final:
         lines.append(Fact("Prove", invocation.command("finalize")))
     lines += facts.held(summary)
     lines.append(Fact("Look", invocation.command("dashboard")))
     return layout(lines)
 
 
+def _kept(steps: list[Step]) -> list[str]:
+    """Return a line for each keep, with the largest gain first."""
+    lines = []
+    for step in headline.by_gain(steps):
+        gain = headline.figure(step.own)
+        if len(step.keeps) > 1:
+            gain = f"proven together, {gain} for all {len(step.keeps)}"
+        lines += [f"{row.id}  {clip(row.description, 80)} ({gain})" for row in step.keeps]
+    return lines
+
+
 def lab_summary(lab: Lab) -> str:
     """Return a few lines on a lab that `init` has found in its way."""
     summary = summarise(lab)
-    return layout([facts.goal(summary), facts.experiments(summary), facts.score(summary), *facts.last(summary)])
+    return layout([facts.goal(summary), facts.experiments(summary), *facts.result(summary), *facts.last(summary)])
 
 
 def status_screen(lab: Lab, summary: Summary, colour: bool = False) -> str:
     lines = []
     for fact in facts.of_study(summary):
         lines.append(fact)
-        if fact.label == "Score" and summary.scores and summary.experiments:
-            lines.append(Fact("", sparkline(model.best_so_far(lab.state))))
+        if fact.label == "Score" and summary.gains and summary.since_baseline:
+            lines.append(Fact("", sparkline(model.best_so_far(lab.state, summary.gains.steps))))
         elif fact.label == "Dead ends":
             for row in model.newest(summary.dead_ends, facts.LISTED):
                 lines.append(Fact("", f"{row.id}  {clip(row.description, 56)}"))
@@ -96,7 +110,7 @@ def sparkline(values: Sequence[float], width: int = 48) -> str:
 def layout(lines: Iterable[Fact], colour: bool = False) -> str:
     shown = []
     for label, text in lines:
-        text = clip(text, 300)
+        text = clip(text, _LONGEST_LINE)
         if colour and label in _COLOURS and text != "normal":
             text = f"\x1b[{_COLOURS[label]}m{text}\x1b[0m"
         shown.append(label.ljust(_LABEL_WIDTH) + text)

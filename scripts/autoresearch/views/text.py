@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import time
+from collections.abc import Sequence
 
 from autoresearch.ansi import strip_ansi
 
@@ -112,6 +113,14 @@ def count(amount: int, noun: str) -> str:
     return f"{amount:,} {noun}{plural}"
 
 
+def some(names: Sequence[str], most: int) -> str:
+    """Return the first names of a list, and the number of the others."""
+    text = ", ".join(names[:most])
+    if len(names) > most:
+        text += f" and {len(names) - most:,} more"
+    return text
+
+
 def money(usd: float) -> str:
     return f"${usd:,.2f}"
 
@@ -137,6 +146,10 @@ def timestamp(epoch: float) -> str:
 
 def local_time(epoch: float) -> str:
     return time.strftime("%a %d %b %H:%M %Z", time.localtime(epoch))
+
+
+def clock_time(epoch: float) -> str:
+    return time.strftime("%H:%M:%S", time.localtime(epoch))
 
 
 def short(commit: str) -> str:

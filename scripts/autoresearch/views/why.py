@@ -8,7 +8,8 @@ from autoresearch.events import Certificate, Result
 from autoresearch.records import Interval
 from autoresearch.replies import CriticReview
 from autoresearch.views.facts import Fact
-from autoresearch.views.text import change, count, markdown, number, short, signed
+from autoresearch.views.fates import TOGETHER_CAVEAT
+from autoresearch.views.text import change, count, markdown, number, short, signed, some
 
 _LISTED = 20
 
@@ -28,12 +29,16 @@ def why_lines(keep: Result) -> list[Fact]:
 def _evidence(keep: Result, proof: Certificate) -> Iterator[Fact]:
     yield Fact("Asked to try", keep.topic.text)
     yield Fact("Predicted", keep.reply.prediction)
+    yield Fact("First tried as", keep.experiment.settles)
+    if len(proof.together) > 1:
+        members = some(proof.together, _LISTED)
+        yield Fact("Proven together", f"{members}. The figures below are for all of them: {TOGETHER_CAVEAT}")
     direction = "lower" if proof.goal.minimize else "higher"
     yield Fact("Measured", f"{proof.goal.name} {change(proof.before, proof.after)}; {direction} is better")
     if proof.interval:
-        yield Fact("Interval", _interval(proof.interval))
+        yield Fact("Interval", interval_in_words(proof.interval))
     yield Fact("Verdict", keep.experiment.reason)
-    yield Fact("Tests fixed", some(proof.fixed))
+    yield Fact("Tests fixed", some(proof.fixed, _LISTED))
     yield Fact("Gates", _gates(proof.gates_before, proof.gates_after))
     if proof.holdout == "passed":
         yield Fact("Holdout", "passed")
@@ -42,24 +47,18 @@ def _evidence(keep: Result, proof: Certificate) -> Iterator[Fact]:
     yield from _critic(proof.critic)
     if proof.approval:
         yield Fact("Approval", f"a person approved {proof.approval}")
-    yield Fact("Files", some(keep.experiment.files))
+    yield Fact("Files", some(keep.experiment.files, _LISTED))
     yield Fact("Commit", f"{short(proof.commit)} on {short(proof.base)}, tree {short(proof.tree)}")
     yield Fact("Judge", f"pins {short(proof.pins)}, autonomy level {proof.level}")
 
 
-def some(names: list[str]) -> str:
-    """Return the first names of a list, and the number of the others."""
-    text = ", ".join(names[:_LISTED])
-    if len(names) > _LISTED:
-        text += f" and {len(names) - _LISTED:,} more"
-    return text
-
-
-def _interval(interval: Interval) -> str:
+def interval_in_words(interval: Interval) -> str:
     bounds = f"a gain of {signed(interval.gain)}, between {signed(interval.low)} and {signed(interval.high)}"
     if interval.pairs is not None:
         return f"{bounds}, over {count(interval.pairs, 'pair')}"
-    return f"{bounds}, over {count(interval.cases or 0, 'case')}"
+    if interval.cases is not None:
+        return f"{bounds}, over {count(interval.cases, 'case')}"
+    return bounds
 
 
 def _gates(before: dict[str, float], after: dict[str, float]) -> str:

@@ -10,6 +10,7 @@ from autoresearch.lab.state import State
 from autoresearch.loop.experiment import left_out
 from autoresearch.loop.experiment.evidence import Attempt, Change, Evidence
 from autoresearch.records import Experiment, Finding
+from autoresearch.rules import cases
 from autoresearch.rules.secrets import mask
 
 MAX_FILES = 50
@@ -45,4 +46,5 @@ def result(state: State, attempt: Attempt, evidence: Evidence, finding: Finding)
     reply = attempt.reply
     if finding.cause == "tamper":  # what the builder concluded while breaking a rule is no lesson
         reply = replace(reply, lessons=[], parked=[], memory=[])
-    return events.Result(row, attempt.topic, reply, attempt.recalled)
+    slices = cases.slice_changes(measurement.before, measurement.after) if measurement else []
+    return events.Result(row, attempt.topic, reply, attempt.recalled, slices=slices)

@@ -1,0 +1,102 @@
+"""What the runner is doing now, or how its last run ended."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from autoresearch.lab import lock
+from autoresearch.lab.state import Run, State
+from autoresearch.lab.store import Lab
+from autoresearch.rules import modes
+
+RunState = Literal["ready", "running", "waiting", "paused", "interrupted", "finished"]
+
+
+@dataclass(frozen=True)
+class Work:
+    """An unfinished experiment, or other work of the runner's, such as a proof."""
+
+    id: str
+    phase: str
+    idea: str = ""
+    since: float | None = None
+
+
+@dataclass(frozen=True)
+class RunProgress:
+    """How far the latest run has come. A limit that it does not have is None."""
+
+    done: int  # experiments
+    usd: float  # its own, without what the run that it resumes had spent
+    most_experiments: int | None
+    most_usd: float | None
+    started_at: float
+    ends_at: float | None
+
+
+@dataclass(frozen=True)
+class Activity:
+    state: RunState
+    pid: int | None = None
+    work: list[Work] = field(default_factory=list)
+    ended: str = ""  # why the last run ended; empty if it is active or was killed
+    run: RunProgress | None = None
+    is_in_run: bool = False  # other commands hold the lab's lock too, such as `finalize`
+
+
+def activity(lab: Lab) -> Activity:
+    pid = lock.holder(lab.folder.path)
+    if not pid:
+        lab.sync()  # a run that ended since the journal was read would look killed
+        return _at_rest(lab.state)
+    beat = lock.beat_of(lab.folder.path, pid)
+    phases = beat.phases if beat else {}
+    run = lab.state.run
+    return Activity(
+        state=_state_while_locked(lab.state),
+        pid=pid,
+        work=[_work(lab.state, name, phase) for name, phase in phases.items()],
+        run=_progress(run) if run else None,
+        is_in_run=run is not None and run.end is None and run.started.pid == pid,
+    )
+
+
+def _at_rest(state: State) -> Activity:
+    run = state.run
+    if not run:
+        return Activity("ready")
+    if not run.end:
+        return Activity("interrupted", run=_progress(run))
+    return Activity("interrupted" if run.end.interrupted else "finished", ended=run.end.reason, run=_progress(run))
+
+
+def _state_while_locked(state: State) -> RunState:
+    restriction = modes.current(state.modes)
+    if restriction.mode == "pause" and not restriction.until:
+        return "paused"
+    if restriction.mode in ("pause", "emergency"):
+        return "waiting"
+    return "running"
+
+
+def _work(state: State, name: str, phase: str) -> Work:
+    experiment = state.unfinished.get(name)
+    if not experiment:
+        return Work(name, phase)
+    described = experiment.built.reply.description if experiment.built else ""
+    idea = described or experiment.topic.text or "an idea of the builder's own choice"
+    return Work(name, phase, idea, since=experiment.started_at)
+
+
+def _progress(run: Run) -> RunProgress:
+    limits = run.started
+    carried = limits.carried.usd
+    return RunProgress(
+        done=run.done,
+        usd=max(0.0, run.spend.usd - carried),
+        most_experiments=limits.iterations,
+        most_usd=max(0.0, limits.budget_usd - carried) if limits.budget_usd else None,
+        started_at=run.started_at,
+        ends_at=None if limits.seconds is None else run.started_at + limits.seconds,
+    )
