@@ -26,6 +26,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "scripts"))
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
+from autoresearch.ansi import strip_ansi
 from e2e.harness import Study, files_of, statuses
 from support import TOOLS, git, make_repo
 
@@ -163,7 +164,7 @@ def own_counts(project, root, env):
     """Installing here also fills the npm cache that the study, which has no registry, then installs from."""
     if project.registry != "clone" and (root / "package.json").exists():
         call(["npm", "install", "--ignore-scripts", "--no-package-lock", "--cache", env["npm_config_cache"]], root)
-    said = call(["sh", "-c", project.runner.command], root / project.folder, env)
+    said = strip_ansi(call(["sh", "-c", project.runner.command], root / project.folder, env))
     print(said[-1500:], file=sys.stderr)
     patterns = (project.runner.passed, project.runner.failed)
     passed, failed = (sum(int(count or 1) for count in re.findall(pattern, said)) for pattern in patterns)

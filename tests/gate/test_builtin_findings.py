@@ -48,3 +48,15 @@ def test_an_unknown_format_is_judged_by_its_exit_code(tmp_path):
     assert evals.baseline()["metrics"]["lint"] == 1
     assert "no known format" in evals.warnings
     assert evals.after({"a.txt": "done"})["per_gate"]["lint"] == 1
+
+
+def test_ruff_only_reports_whatever_its_settings_and_flags_say(tmp_path):
+    files = {"a.py": UNTIDY, "ruff.toml": 'fix = true\noutput-format = "json"\n' + RUFF}
+    evals = Evals(tmp_path, files, lint_cmd="python3 -m ruff check --fix --output-format github .")
+    assert evals.baseline()["metrics"]["lint"] == 2
+
+
+def test_a_linter_that_rewrites_files_is_no_gate(tmp_path):
+    evals = Evals(tmp_path, {"a.py": UNTIDY}, lint_cmd="echo > a.py")
+    assert "lint" not in evals.baseline()["per_gate"]
+    assert "rewrites source files" in evals.warnings

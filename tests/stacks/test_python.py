@@ -1,7 +1,7 @@
 import pytest
 
 from autoresearch import stacks
-from gate.evals import plan_of, unittest_file
+from gate.evals import Evals, plan_of, unittest_file
 from support import clean_env, make_repo
 
 PLAIN, UNIT = "def test_a():\n    assert 1\n", unittest_file("pass")
@@ -87,6 +87,24 @@ def test_a_lockfile_without_its_manager_leaves_the_users_environment_to_serve(tm
     found = plan(tmp_path, {"uv.lock": 'name = "pytest"', "test_a.py": PLAIN, ".venv/pyvenv.cfg": ""}, managers=())
     assert (found.setup_cmd, found.test_cmd) == ("", "python3 -m pytest")
     assert "uv is not on PATH" in found.notes[0] and "your .venv/" in found.notes[1]
+
+
+def test_uv_compiles_an_extension_again_in_the_setup_and_in_the_build(tmp_path):
+    pyproject = "[project]\nname = 'app'\noptional-dependencies.tests = []\n"
+    files = {"uv.lock": 'name = "uv"', "pyproject.toml": pyproject, "setup.py": "ext_modules", "app/fast.c": ""}
+    found = plan(tmp_path, files)
+    sync = "uv sync --frozen --reinstall-package app --no-install-package uv"
+    assert found.setup_cmd == f"{sync} --extra tests"
+    assert found.build_cmd.startswith(f"{sync} --offline")
+
+
+def test_doctests_are_compared_with_the_projects_own_flags(tmp_path):
+    module = 'def name():\n    """\n    >>> name()\n    u\'ada\'\n    """\n    return \'ada\'\n'
+    evals = Evals(
+        tmp_path, {"app.py": module, "pytest.ini": "[pytest]\ndoctest_optionflags =\n  ALLOW_UNICODE\n"}, test_cmd=""
+    )
+    assert evals.baseline()["per_gate"]["doctests"] == 1
+    assert evals.after({"app.py": module.replace("return 'ada'", "return 'bob'")})["per_gate"]["doctests"] == 0
 
 
 def test_a_mixed_repo_says_what_was_left_out(tmp_path):

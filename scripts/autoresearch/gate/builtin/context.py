@@ -31,7 +31,7 @@ _NOT_INSTALLED = re.compile(
     re.MULTILINE | re.VERBOSE,
 )
 _NAMES_MISSING_TOOL = re.compile(r"not found|No such file|No module named|Failed to spawn")
-_NAMES_ERROR = re.compile(r"error\b", re.IGNORECASE)
+_NAMES_ERROR = re.compile(r"error\b|\bfailed to\b", re.IGNORECASE)
 
 
 @dataclass(eq=False)

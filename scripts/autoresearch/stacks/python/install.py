@@ -89,6 +89,9 @@ def _uv_sync(repo: Repo, lock: Lock) -> list[str]:
         for folder in (repo.root, *project.workspace_members(repo.root)):
             names = _PROJECT_NAME.findall(section(read(folder, "pyproject.toml"), "project"))
             words += [f"--reinstall-package {name}" for name in names]
+    if repo.has_extensions and repo.has("uv"):
+        # A uv in the environment would come first on PATH, and cannot read another version's cache with no network.
+        words.append("--no-install-package uv")
     return words
 
 
@@ -96,7 +99,7 @@ def _uv_optionals(lock: Lock) -> list[_Optional]:
     found = []
     for folder in (lock.folder, *project.workspace_members(lock.folder)):
         pyproject = read(folder, "pyproject.toml")
-        for name, requirements in arrays(section(pyproject, "project.optional-dependencies")).items():
+        for name, requirements in _extras(pyproject).items():
             found.append(_Optional(name, f"--extra {shlex.quote(name)}", requirements))
         settings = arrays(section(pyproject, "tool.uv"))
         found.append(_Optional("dev", "", settings.get("dev-dependencies", ())))
@@ -108,13 +111,23 @@ def _uv_optionals(lock: Lock) -> list[_Optional]:
 
 def _poetry_optionals(repo: Repo) -> list[_Optional]:
     found = []
-    for table in ("project.optional-dependencies", "tool.poetry.extras"):
-        for name, requirements in arrays(section(repo.pyproject, table)).items():
-            found.append(_Optional(name, f"--extras {shlex.quote(name)}", requirements))
+    extras = {**_extras(repo.pyproject), **arrays(section(repo.pyproject, "tool.poetry.extras"))}
+    for name, requirements in extras.items():
+        found.append(_Optional(name, f"--extras {shlex.quote(name)}", requirements))
     for name in _POETRY_GROUP.findall(repo.pyproject):  # only a group that is optional needs a table of its own
         requirements = _TABLE_KEY.findall(section(repo.pyproject, f"tool.poetry.group.{name}.dependencies"))
         found.append(_Optional(name, f"--with {name}", requirements))
     return found
+
+
+def _extras(pyproject: str) -> dict[str, list[str]]:
+    """They stand in a table of their own, or in `[project]` under keys such as `optional-dependencies.tests`."""
+    extras = arrays(section(pyproject, "project.optional-dependencies"))
+    for key, requirements in arrays(section(pyproject, "project")).items():
+        table, _, name = key.partition(".")
+        if table == "optional-dependencies":
+            extras[name] = requirements
+    return extras
 
 
 def _flags(optionals: Sequence[_Optional], tools: Sequence[str]) -> list[str]:
