@@ -89,7 +89,7 @@ def test_a_local_server_is_named_as_the_cause(tmp_path):
         connects = f"socket.create_connection({server.getsockname()}).close()"
         tests = unittest_file(connects, "assert calc.add(1, 0) == 1", imports="import calc, socket")
         said = Study(tmp_path, {"calc.py": CALC, "test_calc.py": tests}).init().said
-    assert re.search(r'test_0 works in a copy of your checkout.*"offline": false', said)
+    assert re.search(r'test_0.* works in a copy of your checkout.*"offline": false', said)
 
 
 def test_a_missing_linter_is_absent_and_never_offered(tmp_path):

@@ -88,7 +88,7 @@ class _Comparison:
             return [_untried_advice(too_large, self.bench.config)] if too_large else []
         needed = _narrowed(differences, suffices=lambda some: self._suffices(some, mended))
         shown = sorted(mended, key=lambda name: (name.startswith("the "), name))
-        opening = f"{names(shown)} works in a copy of your checkout, and not in the lab"
+        opening = f"what fails in the lab ({names(shown)}) works in a copy of your checkout"
         return [f"{opening}: {advice}" for advice in _advice(needed, self.bench.config)]
 
     def _may_use_network(self) -> bool:
