@@ -45,4 +45,5 @@ def test_codex_builds_and_reviews_from_one_line(tmp_path):
         api.steps = [error(401, "invalid_api_key")]
         assert study.run(iterations=1, code=1) == []
         assert "codex login" in study.said
+        assert "--no-such-option" in study.configure(agent_cmd="codex --no-such-option").cli("run", code=1).stderr
     check_sound(study)

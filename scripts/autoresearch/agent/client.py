@@ -33,6 +33,8 @@ class Stopped(Cancelled):
 
 def missing(agent_cmd: str) -> str:
     """Say how to get an agent if there is none. Return "" if there is one."""
+    if agent_cmd.split()[:1] == ["codex"] and not shutil.which("codex"):
+        return codex.NOT_INSTALLED
     if agent_cmd or shutil.which(command.PROGRAM):
         return ""
     return command.NOT_INSTALLED
@@ -111,7 +113,8 @@ def _run(call: Call) -> Reply:
         return replace(reply, outcome="failed", text=f"it passed its cap of {meter.cap:,} tokens")
     if result.timed_out and reply.outcome not in ("limit", "needs_person"):
         return replace(reply, outcome="timeout", text=f"it was still running after {call.timeout:g} s")
-    if result.code in (process.NOT_EXECUTABLE, process.NOT_FOUND):
+    bad_options = codex.is_short_form(call.agent_cmd) and result.code == codex.BAD_OPTIONS
+    if bad_options or result.code in (process.NOT_EXECUTABLE, process.NOT_FOUND):
         return Reply("needs_person", text=_cannot_start(call, result), usd=0.0, tokens=0)
     if reply.unexplained and not call.tree_changed():
         return other.as_outage(reply)
@@ -133,5 +136,5 @@ def _read(call: Call, result: process.ProcessResult) -> Reply:
 def _cannot_start(call: Call, result: process.ProcessResult) -> str:
     if not call.agent_cmd:
         return command.NOT_INSTALLED
-    complaint = result.stderr.tail(200).strip()
+    complaint = " ".join(result.stderr.tail(400).split())
     return f"agent_cmd cannot be started ({complaint}); correct it in .lab/config.json"

@@ -18,6 +18,8 @@ _SHORT_FORM = re.compile(
     """,
     re.VERBOSE,
 )
+NOT_INSTALLED = "codex is not on PATH; install it with `npm install -g @openai/codex`"
+BAD_OPTIONS = 2  # its exit code
 NOT_LOGGED_IN = re.compile(r"unexpected status 40[13]\b")  # its events give an error in prose alone
 
 
