@@ -59,6 +59,33 @@ def test_cells_without_a_field_go_into_the_reason():
     assert first.reason.endswith('best: lower; metric_name: seconds; metrics: {"kb": 310}')
 
 
+@pytest.mark.parametrize(
+    ("head", "row", "options", "metric"),
+    [
+        ("commit roc_auc memory_gb status description", "abc 0.71 1.5 keep x", {}, 0.71),
+        ("git_commit wer status description", "abc 0.2 keep x", {}, 0.2),
+        ("iter SHA tok/sec peak_vram_mb decision notes", "1 abc 950 4000 keep x", {}, 950),
+        ("commit composite_score rmsd status description", "abc 1.3 9 keep x", {}, 1.3),
+        ("commit accuracy sheet_kb status description", "abc 0.6 9 keep x", {}, 0.6),
+        ("commit memory_gb status description", "abc 1.5 keep x", {}, 1.5),
+        ("commit model status description", "abc small keep x", {}, None),
+        ("commit loss acc status description", "abc 0.3 0.9 keep x", {"goal_name": "ACC"}, 0.9),
+        ("commit val_bpb Top-1 status description", "abc 0.3 0.9 keep x", {"metric_column": "top-1"}, 0.9),
+    ],
+)
+def test_the_columns_of_forks(saved, head, row, options, metric):
+    (found,) = read_log(saved(f"{head}\n{row}\n".replace(" ", "\t")), **options)
+    assert (found.commit, found.metric, found.status, found.description) == ("abc", metric, "baseline", "x")
+
+
+def test_a_score_that_cannot_be_told_is_asked_for(saved):
+    log = saved("commit\tloss\tacc\tstatus\tdescription\na\t0.3\t0.9\tkeep\tx\n")
+    with pytest.raises(UsageError, match="--metric-column loss or --metric-column acc"):
+        read_log(log)
+    with pytest.raises(UsageError, match='named "f1"; its numbers are in: loss, acc'):
+        read_log(log, metric_column="f1")
+
+
 def by_spreadsheet(separator, quoting=csv.QUOTE_MINIMAL):
     def resave(text):
         out = io.StringIO()

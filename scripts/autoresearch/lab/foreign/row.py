@@ -10,11 +10,10 @@ from datetime import datetime, timezone
 from autoresearch.records import STATUSES, Experiment, Status
 from autoresearch.rules.numerals import plain_number
 
-_EMPTY = frozenset({"", "-", "—", "–", "n/a", "na", "nan", "none", "null"})
+EMPTY = frozenset({"", "-", "—", "–", "n/a", "na", "nan", "none", "null"})
+ID_COLUMNS = ("experiment_id", "experiment", "run")
+COST_COLUMNS = ("duration_s", "cost_usd")
 _STATUS: dict[str, Status] = {**{name: name for name in STATUSES}, "checks_failed": "discard", "held": "inconclusive"}
-_ID_COLUMNS = ("experiment_id", "experiment", "run")
-_SCORE_COLUMNS = ("composite", "metric", "val_bpb", "delta")
-_COST_COLUMNS = ("duration_s", "cost_usd")
 _DIVERGED = re.compile(r"[+-]?inf(inity)?", re.IGNORECASE)
 _FORMULA_GUARD = re.compile(r"^'(?=[=+@-])")  # keeps a spreadsheet from running '=1+1
 
@@ -31,21 +30,21 @@ def column_name(heading: str) -> str:
     return re.sub(r"[\s-]+", "_", bare.lower())
 
 
-def to_experiment(row: Row) -> Experiment:
+def to_experiment(row: Row, score_column: str) -> Experiment:
     """Each cell that has a field is taken out, and the rest go into the reason, so that nothing is dropped."""
-    cells = {name: text for name, text in row.cells.items() if text.lower() not in _EMPTY or name == "description"}
+    cells = {name: text for name, text in row.cells.items() if text.lower() not in EMPTY or name == "description"}
     if "status" not in cells:
         raise ValueError(f"line {row.line} has no status; mend or remove it")
     logged_status = unicodedata.normalize("NFKC", cells.pop("status")).lower().rstrip(".")
     status = _STATUS.get(logged_status, "inconclusive")
-    own_id = next((cells.pop(column) for column in _ID_COLUMNS if column in cells), "")
+    own_id = next((cells.pop(column) for column in ID_COLUMNS if column in cells), "")
 
     has_score = status not in ("crash", "timeout")  # a crash's score is a filler: 0, or the best so far
     numbers = {}
-    for column in (*_SCORE_COLUMNS, *_COST_COLUMNS) if has_score else _COST_COLUMNS:
-        if column in cells and not _DIVERGED.fullmatch(cells[column]):
+    for column in (score_column, "composite", "delta", *COST_COLUMNS) if has_score else COST_COLUMNS:
+        if column and column in cells and not _DIVERGED.fullmatch(cells[column]):
             numbers[column] = _number(row.line, column, cells.pop(column))
-    metric = next((numbers[column] for column in ("metric", "val_bpb", "composite") if column in numbers), None)
+    metric = numbers.get(score_column, numbers.get("composite"))
 
     time = _time(row.line, cells.pop("timestamp", ""))
     description = _FORMULA_GUARD.sub("", cells.pop("description", ""))

@@ -10,13 +10,20 @@ from dataclasses import dataclass
 from autoresearch.lab.foreign.row import Row, column_name
 
 SEPARATORS = "\t,;"
+# What forks call the columns that have a meaning here. A name counts only if the log has no column of the usual name.
+OTHER_NAMES = {
+    "commit": ("git_commit", "commit_hash", "commit_sha", "commit_id", "git_hash", "git_sha", "sha", "hash"),
+    "status": ("decision", "outcome", "verdict", "result"),
+    "description": ("desc", "change", "changes", "summary", "idea", "hypothesis", "notes", "note", "comment"),
+}
 
 
 @dataclass(frozen=True)
 class _Header:
     index: int  # of its line
     separator: str
-    columns: list[str]
+    as_written: list[str]
+    columns: list[str]  # under their usual names
 
 
 def rows(lines: list[str]) -> Iterator[Row]:
@@ -25,7 +32,7 @@ def rows(lines: list[str]) -> Iterator[Row]:
         cells = _split(record, header.separator)
         is_blank = not any(cell.strip() for cell in cells)
         is_remark = record.startswith(("#", "```")) and len(cells) == 1
-        is_header_again = [column_name(cell) for cell in cells] == header.columns
+        is_header_again = [column_name(cell) for cell in cells] == header.as_written
         if is_blank or is_remark or is_header_again:
             continue
         named = zip(header.columns, _fit(cells, header, number))
@@ -35,17 +42,27 @@ def rows(lines: list[str]) -> Iterator[Row]:
 def _find_header(lines: list[str]) -> _Header:
     for index, line in enumerate(lines):
         for separator in SEPARATORS:
-            columns = [column_name(cell) for cell in line.split(separator)]
-            if not {"commit", "status", "description"} <= set(columns):
+            as_written = [column_name(cell) for cell in line.split(separator)]
+            columns = _with_usual_names(as_written)
+            if "status" not in columns or "description" not in columns:
                 continue
-            for name in columns:
-                if name and columns.count(name) > 1:
+            for name in as_written:
+                if name and as_written.count(name) > 1:
                     raise ValueError(f'line {index + 1} names the column "{name}" twice; keep one')
-            return _Header(index, separator, columns)
+            return _Header(index, separator, as_written=as_written, columns=columns)
     raise ValueError(
-        "no line names the columns commit, status and description, so this is no log that can be imported; "
+        "no line names the columns status and description, so this is no log that can be imported; "
         "give the results.tsv of autoresearch, Karpathy or ResearcherSkill, or pi's log.jsonl"
     )
+
+
+def _with_usual_names(columns: list[str]) -> list[str]:
+    renamed = list(columns)
+    for usual, others in OTHER_NAMES.items():
+        present = [name for name in (usual, *others) if name in columns]
+        if present:
+            renamed[columns.index(present[0])] = usual
+    return renamed
 
 
 def _records(lines: list[str], header: _Header) -> Iterator[tuple[int, str]]:
@@ -61,7 +78,7 @@ def _end_of_record(lines: list[str], start: int, header: _Header) -> int:
     """A quoted cell may span lines. Models write these logs with no quoting, so a stray quote must not swallow rows."""
 
     def looks_like_row(text: str) -> bool:
-        return text.count(header.separator) >= len(header.columns) - 2
+        return text.count(header.separator) >= max(1, len(header.columns) - 2)
 
     def has_odd_quote(text: str) -> bool:
         return text.count('"') % 2 == 1
