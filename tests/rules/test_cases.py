@@ -34,6 +34,36 @@ def test_a_gain_that_rests_on_one_case_does_not_clear_zero():
     assert (gain, low) == (0.45, 0)
 
 
+NOISES = {
+    "gaussian": lambda rng: rng.gauss(0, 1),
+    "skewed": lambda rng: rng.expovariate(1) ** 2,
+    "pass or fail": lambda rng: float(rng.random() < 0.5),
+}
+
+
+@pytest.mark.parametrize("noise", NOISES)
+@pytest.mark.parametrize(("count", "trials"), [(3, 2000), (5, 2000), (7, 1000)])
+def test_pure_noise_passes_about_one_time_in_forty_however_few_the_cases(count, trials, noise):
+    rng = random.Random(count)
+    sides = [made([NOISES[noise](rng) for _ in range(count)]) for _ in range(2 * trials)]
+    passed = sum(cases.paired(before, after, False).low > 0 for before, after in zip(sides[::2], sides[1::2]))
+    assert passed / trials < 0.035
+
+
+@pytest.mark.parametrize(
+    ("gains", "clears"),
+    [
+        ([1, 1.1, 0.9], True),
+        ([1, 5, 0.1], False),
+        ([1, 1, 2, 3, 5, 900], True),
+        ([1] * 7 + [0] * 93, True),
+        ([1] * 4 + [0] * 96, False),
+    ],
+)
+def test_a_gain_must_be_beyond_the_luck_of_its_cases(gains, clears):
+    assert (cases.paired(made([0] * len(gains)), made(gains), False).low > 0) == clears
+
+
 @pytest.mark.parametrize(("before", "after"), [(3, 2), (3, 4), (3, 0), (0, 0)])
 def test_other_cases_or_none_cannot_be_paired(before, after):
     with pytest.raises(Unreadable):

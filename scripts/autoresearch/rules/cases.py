@@ -1,4 +1,4 @@
-"""Per-case results: their check, the seeded bootstrap, and the slices where a score is worst."""
+"""Per-case results: their check, their intervals, and the slices where a score is worst."""
 
 from __future__ import annotations
 
@@ -7,15 +7,20 @@ import random
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import compress, product
 from typing import Any, NamedTuple
 
 from autoresearch.errors import Unreadable
 from autoresearch.events import SliceChange
 from autoresearch.records import Case, Score
+from autoresearch.rules import student
 from autoresearch.rules.numerals import LARGEST
 
 RESAMPLES = 1000
 SEED = 0
+TAIL = 40  # one in so many falls outside each end of a 95% interval
+MAX_ENUMERATED = 10  # with more cases, subsets are drawn at random
+MIN_FOR_SIGNS = 6
 SLICE_CASES = 5  # the fewest that make a slice
 MAX_CASES = 10_000
 MAX_LABELS = 8
@@ -75,7 +80,12 @@ def paired(before: Sequence[Case], after: Sequence[Case], minimize: bool) -> Est
         added = len(new.keys() - old.keys())
         raise Unreadable(f"the cases are not the incumbent's: {lost} missing, {added} new")
     gains = [old[key] - new[key] if minimize else new[key] - old[key] for key in old]
-    return _bootstrap(tuple(sorted(gains)))
+    if not gains:
+        raise Unreadable("there are no cases")
+    gains.sort()  # so that the order in which cases were printed changes nothing
+    if gains[0] == gains[-1]:
+        return Estimate(mean=gains[0], low=gains[0], high=gains[0])
+    return _t_interval(gains) if len(gains) < MIN_FOR_SIGNS else _sign_flip_interval(gains)
 
 
 def slices(cases: Sequence[Case], minimize: bool, most: int | None = None) -> list[Slice]:
@@ -142,6 +152,31 @@ def _is_label(value: Any) -> bool:
     return isinstance(value, (str, int, float)) and 0 < len(str(value)) <= MAX_TEXT
 
 
+def _sign_flip_interval(gains: Sequence[float]) -> Estimate:
+    """The interval of the test that flips the signs of the gains at random, which pure noise passes 1 time in 40.
+
+    That holds for any number of cases and any shape of noise, where a bootstrap's interval is too narrow for few.
+    Its ends are found among the means of the subsets of the gains (Hartigan's subsample method).
+    """
+    count = len(gains)
+    subsets: Iterable[Sequence[int]]
+    if count <= MAX_ENUMERATED:
+        subsets = product((0, 1), repeat=count)
+    else:
+        generator = random.Random(SEED)
+        subsets = (generator.choices((0, 1), k=count) for _ in range(RESAMPLES))
+    means = sorted(math.fsum(compress(gains, subset)) / sum(subset) for subset in subsets if any(subset))
+    tail = (len(means) + 1) // TAIL
+    return Estimate(mean=student.mean(gains), low=means[tail - 1], high=means[-tail])
+
+
+def _t_interval(gains: Sequence[float]) -> Estimate:
+    """Five signs agree by chance more than 1 time in 40, so with so few cases the gains must be alike in size too."""
+    middle = student.mean(gains)
+    margin = student.critical(1 / TAIL, len(gains) - 1) * student.deviation(gains) / math.sqrt(len(gains))
+    return Estimate(mean=middle, low=middle - margin, high=middle + margin)
+
+
 @lru_cache(maxsize=64)
 def _bootstrap(scores: tuple[float, ...]) -> Estimate:
     """A percentile bootstrap. The scores come sorted, so the order that cases were printed in changes nothing."""
@@ -152,5 +187,5 @@ def _bootstrap(scores: tuple[float, ...]) -> Estimate:
     count = len(scores)
     generator = random.Random(SEED)
     totals = sorted(math.fsum(generator.choices(scores, k=count)) for _ in range(RESAMPLES))
-    tail = RESAMPLES // 40  # 2.5% on each side
+    tail = RESAMPLES // TAIL
     return Estimate(mean=math.fsum(scores) / count, low=totals[tail - 1] / count, high=totals[-tail] / count)
