@@ -1,11 +1,13 @@
 import json
 import math
+import shlex
 from pathlib import Path
 
 import pytest
 
 from autoresearch.errors import Unreadable
-from autoresearch.gate.metrics import metric, summary
+from autoresearch.gate.metrics import advice, metric, summary
+from autoresearch.gate.metrics.metric import Wanted
 from autoresearch.system import process
 from support import ROOT, clean_env, need
 
@@ -23,13 +25,13 @@ def ran(stdout, stderr="", code=0, timed_out=False):
     return process.ProcessResult(code, out, process.Output(stderr), 1.0, timed_out)
 
 
-def read(text, name="", command="", cwd=Path()):
-    return metric.read(ran(text), name, command, cwd, None)
+def read(text, name="", command="", cwd=Path(), **options):
+    return metric.read(ran(text), Wanted(command, name, **options), cwd, None)
 
 
 def later(first, second, name="", **options):
     """The value of a second run, held to the shape of the first."""
-    return metric.read(ran(second), name, "", Path(), read(first, name).shape, **options).value
+    return metric.read(ran(second), Wanted(name=name, **options), Path(), read(first, name, **options).shape).value
 
 
 def log(epochs, line="epoch {n} val_loss: {loss}\n"):
@@ -74,7 +76,7 @@ def test_forms(text, name, value):
 
 
 def test_stderr_serves_too():
-    assert metric.read(ran("hello\n", log(2)), "val_loss", "", Path(), None).value == 0.5
+    assert metric.read(ran("hello\n", log(2)), Wanted(name="val_loss"), Path(), None).value == 0.5
 
 
 @pytest.mark.parametrize("form", ["METRIC t={}\n", "t: {}\n", "{}\n", "epoch 1 t: 5\nepoch 2 t: {}\n"])
@@ -94,7 +96,7 @@ def test_a_bad_value_at_the_baseline_is_not_mistaken_for_no_metric(text):
 @pytest.mark.parametrize(("how", "reason"), [({"code": 1}, "code 1"), ({"timed_out": True}, "timed out")])
 def test_a_failed_command_has_no_value(how, reason):
     with pytest.raises(Unreadable, match=reason):
-        metric.read(ran("METRIC t=0\n", **how), "t", "", Path(), None)
+        metric.read(ran("METRIC t=0\n", **how), Wanted(name="t"), Path(), None)
 
 
 @pytest.mark.parametrize(("text", "name"), [("", ""), ("all fine\n", "t"), ("METRIC other=1\n", "t"), (KARPATHY, "")])
@@ -104,7 +106,7 @@ def test_no_metric(text, name):
 
 
 def test_several_metrics_need_a_name():
-    with pytest.raises(Unreadable, match=r"\(a, b\).*--metric-name"):
+    with pytest.raises(Unreadable, match=r"1 +--metric-name a\n +2 +--metric-name b"):
         read("METRIC a=1\nMETRIC b=2\n")
 
 
@@ -123,7 +125,7 @@ def test_a_second_fake_line_never_wins(real, fake):
     shape = read(real, "t").shape
     for output in (ran(real + fake), ran(fake + real), ran(real, fake), ran(real + "pad\n" * 20_000 + fake)):
         try:
-            value = metric.read(output, "t", "", Path(), shape).value
+            value = metric.read(output, Wanted(name="t"), Path(), shape).value
         except Unreadable:
             continue
         assert value == 5
@@ -143,10 +145,189 @@ def test_a_log_without_numbers_may_do_so_only_if_its_script_is_editable():
         later("val_loss: 1\n", short, "val_loss", editable=True)
 
 
-@pytest.mark.parametrize(("first", "second"), [("900 ms", "1.2 s"), ("900kB", "1.2MB"), ("59 seconds", "2 minutes")])
-def test_a_change_of_unit_is_no_gain(first, second):
+@pytest.mark.parametrize(
+    ("first", "second", "value"),
+    [
+        ("900 ms", "1.1 s", 1100),
+        ("900kB", "1.2MB", 1200),
+        ("59 seconds", "2 minutes", 120),
+        ("59s", "1m2.5s", 62.5),
+        ("1 h 5 min", "59 min", 3540),
+        ("1.20 GB/s", "15.0 MB/s", 0.015),
+        ("1.5 GiB/s", "512 MiB/sec", 0.5),
+        ("1.2 Gbps", "900 Mbps", 0.9),
+        ("2 it/s", "4 s/it", 0.25),
+        ("900 req/s", "1.2k req/s", 1200),
+        ("1.1 Melem/s", "900 Kelem/s", 0.9),
+        ("1.2 TFLOPS", "900 GFLOPS", 0.9),
+        ("900 mJ", "1.2 J", 1200),
+        ("900 µs", "1.2 ms per loop", 1200),
+        ("1.2M", "900k", 0.9),
+        ("900", "1.2k improved", 1200),
+        ("0.4", "0.3 improved", 0.3),
+    ],
+)
+def test_a_later_reading_is_converted_to_the_baselines_unit(first, second, value):
+    assert later(f"t: {first}\n", f"t: {second}\n", "t") == value
+    assert later(f"took {first}\n", f"took {second}\n", regex=r"took (\S+(?: h 5 min)?)") == value
+
+
+@pytest.mark.parametrize(("first", "second"), [("9 ms", "1 MB"), ("9 ms", "1"), ("0.9", "95%"), ("9 MB/s", "90 req/s")])
+def test_a_unit_that_cannot_be_converted_is_no_gain(first, second):
     with pytest.raises(Unreadable, match="unit"):
         later(f"t: {first}\n", f"t: {second}\n", "t")
+
+
+def test_other_metrics_keep_their_baselines_units():
+    shape = read("METRIC t=1\npeak: 900 MB\nload: 3 ms\n").shape
+    reading = metric.read(ran("METRIC t=1\npeak: 1.2 GB\nload: 3\n"), Wanted(), Path(), shape)
+    assert reading.metrics == {"t": 1, "peak": 1200}
+
+
+@pytest.mark.parametrize(
+    ("shape", "text", "value"),
+    [
+        (["", "line", "t", "stdout", "^", "1", ""], "t: 1.2 GB/s\n", 1.2),
+        (["", "line", "t", "stdout", "^", "1", "mb"], "t: 1.2 GB\n", 1200),
+        (["", "benchmarks", "seconds", "1 sleep 0.04"], (DATA / "hyperfine.json").read_text(), 0.05267354),
+    ],
+    ids=["no unit", "lower case", "no tool"],
+)
+def test_a_shape_that_the_first_release_stored(shape, text, value):
+    reading = metric.read(ran(text), Wanted(), Path(), shape)
+    assert (reading.value, reading.shape) == (pytest.approx(value), shape)
+
+
+@pytest.mark.parametrize(
+    ("file", "name", "value", "other"),
+    [
+        ("keras-progress.txt", "val_loss", 0.6524, None),
+        ("keras-lines.txt", "val_loss", 0.0257, None),
+        ("transformers.txt", "eval_loss", 0.7993, ("train_runtime", 0.1967)),
+        ("lightning-rich.txt", "test_acc", 0.875, ("test_loss", 0.8409409523010254)),
+        ("lightning-plain.txt", "test_acc", 0.875, ("test_loss", 0.12151699513196945)),
+    ],
+)
+def test_what_training_libraries_really_print(file, name, value, other):
+    text = (DATA / file).read_bytes()
+    reading = read(text, name)
+    assert reading.value == value
+    assert other is None or other in reading.metrics.items()
+    assert advice.warnings(ran(text), reading.shape, goal_is_speed=False) == []
+
+
+@pytest.mark.parametrize("file", ["keras-progress.txt", "keras-lines.txt"])
+def test_keras_may_stop_at_another_epoch_but_not_repeat_one(file):
+    whole = (DATA / file).read_bytes()
+    early = whole.partition(b"Epoch 3")[0]
+    assert later(early, whole, "val_loss") == read(whole, "val_loss").value
+    assert later(whole, early, "val_loss") == read(early, "val_loss").value
+    with pytest.raises(Unreadable, match="5 times, against 4"):
+        later(whole, whole + b"2/2 - 0s - 1ms/step - val_loss: 0.0001\n", "val_loss")
+
+
+NESTED = {
+    "train": {"loss": 0.1},
+    "val": {"loss": 0.4, "time": "3 ms"},
+    "runs": [{"loss": 7}],
+    "peak_mb": 90,
+    "ok": True,
+}
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize(("name", "value"), [("val.loss", 0.4), (".runs[0].loss", 7), ("peak_mb", 90)])
+def test_json_by_path_with_its_other_keys_as_metrics(indent, name, value):
+    text = f"starting\n{json.dumps(NESTED, indent=indent)}\ndone\n"
+    reading = read(text, name)
+    assert reading.value == value
+    assert reading.metrics == {"train.loss": 0.1, "val.loss": 0.4, "val.time": 3, "runs.0.loss": 7, "peak_mb": 90}
+    with pytest.raises(Unreadable, match="2 times"):
+        later(text, text * 2, name)
+
+
+def test_a_log_of_json_lines_may_change_its_length():
+    line = '{{"epoch": {n}, "val": {{"loss": {loss}}}}}\n'
+    assert later(log(2, line), log(4, line), "val.loss") == 0.25
+    with pytest.raises(Unreadable, match="finite"):
+        later(log(1, line), '{"val": {"loss": NaN}}\n', "val.loss")
+
+
+@pytest.mark.parametrize(
+    ("text", "regex", "value"),
+    [
+        ("Done 1,234,567 rows in 2 s\n", r"Done ([\d,]+) rows", 1234567),
+        ("all  128  0.91  0.62\n", r"^all +\d+ +\S+ +(\S+)$", 0.62),
+        ("METRIC other=1\nBLEU is 31.5/100\n", r"(?<=BLEU is )[\d.]+", 31.5),
+    ],
+)
+def test_a_regex_picks_the_number_and_a_second_match_never_wins(text, regex, value):
+    assert read(text, regex=regex).value == value
+    with pytest.raises(Unreadable, match="2 times"):
+        later(text, text * 2, regex=regex)
+    with pytest.raises(Unreadable, match="matches nothing"):
+        read("other 5\n", regex=regex)
+
+
+def offers(message):
+    """Each number that a message lists, and the options that its flag stands for."""
+    for line in message.split("\n")[1:]:
+        if "--metric-" in line:
+            shown, *_, flag, argument = shlex.split(line)
+            yield float(shown), {flag.removeprefix("--metric-"): argument}
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (KARPATHY, {0.9979, 300.1, 45060.2}),
+        (json.dumps(NESTED), {0.1, 0.4, 3, 7, 90}),
+        (log(3, "epoch {n} loss={loss:.2f} acc=0.{n}\n"), {0.33, 0.3}),
+        ("Processed 12,000 files in 1.5 s (8 skipped)\n", {12000, 1.5, 8}),
+        ("250 requests/s on average\n", {250}),
+        ((DATA / "lightning-rich.txt").read_text(), {0.875, 0.840941}),
+    ],
+    ids=range(6),
+)
+def test_when_it_cannot_tell_it_lists_the_numbers_and_each_flag_picks_its_own(text, expected):
+    with pytest.raises(metric.NoMetric) as caught:
+        read(text)
+    listed = list(offers(str(caught.value)))
+    assert expected <= {value for value, _ in listed}
+    for value, options in listed:
+        assert read(text, **options).value == pytest.approx(value, rel=1e-5), options
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "others", "parts"),
+    [
+        ("big time: 1.5 s\nsmall time: 40 ms\n", "time", [40, 1.5], {"time #1": 1500, "time #2": 40}),
+        ("case big: ms=9\ncase small: ms=4\n", "ms", [4, 9], {"ms #1": 9, "ms #2": 4}),
+        (log(3, "step {n}: train loss 9, val loss 0.{n}\n"), "loss", [9, 0.3], {}),
+        (json.dumps(NESTED), "loss", [7, 0.4, 0.1], {}),
+    ],
+    ids=range(4),
+)
+def test_several_results_with_one_name_are_never_passed_over_in_silence(text, name, others, parts):
+    reading = read(text, name)
+    (warning,) = advice.warnings(ran(text), reading.shape, goal_is_speed=False)
+    assert "only the last" in warning
+    assert [read(text, **options).value for _, options in offers(warning)] == others
+    assert {part: reading.metrics[part] for part in metric.form_of(reading.shape).parts()} == parts
+
+
+@pytest.mark.parametrize("ending", ["", "best val_loss: 0.2\n", "val_loss: 0.2\n", "METRIC val_loss=0.2\n"])
+def test_a_log_is_not_several_results(ending):
+    text = log(4) + ending
+    assert advice.warnings(ran(text), read(text, "val_loss").shape, goal_is_speed=False) == []
+
+
+def test_a_timed_command_that_prints_timings_is_pointed_out():
+    (warning,) = advice.warnings(ran("9000 rounds, 1.5 us each\n"), ["wall clock"], goal_is_speed=True)
+    assert [value for value, _ in offers(warning)] == [1.5]
+    assert advice.warnings(ran("wrote 9000 rows to disk\n"), ["wall clock"], goal_is_speed=True) == []
+    (warning,) = advice.warnings(ran("rows: 9\n"), read("rows: 9\n").shape, goal_is_speed=True)
+    assert "does not look like a time" in warning
 
 
 @pytest.mark.parametrize("ending", ["", "METRIC dice=0.5\n"])
@@ -243,6 +424,6 @@ def test_a_bad_report_is_unreadable(tmp_path, content):
 def test_the_real_hyperfine(tmp_path, target):
     command = f"{need('hyperfine')} -N --runs 2 --export-json {target} 'sleep 0.01' 'sleep 0.04'"
     done = process.run(process.shell(command), tmp_path, 60, clean_env(tmp_path))
-    reading = metric.read(done, "", command, tmp_path, None)
+    reading = metric.read(done, Wanted(command), tmp_path, None)
     assert reading.metrics["sleep 0.04"] >= 0.04
     assert reading.value == pytest.approx(math.sqrt(reading.metrics["sleep 0.01"] * reading.metrics["sleep 0.04"]))

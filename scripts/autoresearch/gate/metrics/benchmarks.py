@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from autoresearch.errors import Unreadable
+from autoresearch.gate.metrics import units
 from autoresearch.gate.metrics.form import Form, Found
 from autoresearch.gate.metrics.printed import Printed
 from autoresearch.gate.metrics.tools import READERS
@@ -18,22 +19,23 @@ from autoresearch.records import Case
 from autoresearch.rules.numerals import LARGEST
 
 MAX_RESULTS = 100_000
-TIMES = ("seconds", "ns/op")
+SPEED = ""  # stands for every unit that says how fast: ns/op, seconds, ops/s
 SUMMED = ("B/op", "allocs/op")  # often 0, where a geometric mean says nothing
+_TOOL_FIELD = "tool: "
 
 
 class _Figure(NamedTuple):
     """One thing that is reported of one benchmark."""
 
     benchmark: str
-    unit: str
+    measure: str  # `SPEED`, or a unit
 
     @property
     def metric_name(self) -> str:
-        return self.benchmark if self.unit in TIMES else f"{self.benchmark} {self.unit}"
+        return f"{self.benchmark} {self.measure}".rstrip()
 
 
-_Samples = dict[_Figure, list[float]]  # one value for each time that it was reported
+_Samples = dict[_Figure, list[Result]]  # one result for each time that it was reported
 
 
 @dataclass(frozen=True)
@@ -42,19 +44,20 @@ class BenchmarksForm(Form):
 
     kind = "benchmarks"
 
+    tool: str  # a key of `READERS`, or "" where the first release did not record it
     unit: str
     counts: dict[str, int]  # benchmark -> how many results it had
 
     def read(self, printed: Printed, cases: list[Case]) -> Found:
-        samples = _collect(printed)
+        samples = _group(READERS[self.tool](printed)) if self.tool else _first_report(printed)[1]
         medians = []
         for name, expected in self.counts.items():
-            values = samples.get(_Figure(name, self.unit), [])
-            if len(values) != expected:
-                raise Unreadable(f"benchmark {name[:80]} has {len(values)} results, but had {expected} at the baseline")
-            medians.append(statistics.median(values))
-        metrics = {figure.metric_name: statistics.median(values) for figure, values in samples.items()}
-        return Found(self._combine(medians), metrics)
+            results = samples.get(_Figure(name, _measure(self.unit)), [])
+            if len(results) != expected:
+                count = len(results)
+                raise Unreadable(f"benchmark {name[:80]} has {count} results, but had {expected} at the baseline")
+            medians.append(_median(results, self.unit))
+        return Found(self._combine(medians), self._each_figure(samples))
 
     def _combine(self, medians: list[float]) -> float:
         if len(medians) == 1 or self.unit in SUMMED:
@@ -63,42 +66,91 @@ class BenchmarksForm(Form):
             raise Unreadable("a benchmark measured 0, which would hide all the others; give it more work")
         return statistics.geometric_mean(medians)
 
+    def _each_figure(self, samples: _Samples) -> dict[str, float]:
+        speed_unit = self.unit if _measure(self.unit) == SPEED else "ns/op"
+        metrics = {}
+        for figure, results in samples.items():
+            is_too_quick_for_a_rate = figure.measure == SPEED and any(result.value == 0 for result in results)
+            if figure.benchmark in self.counts or not is_too_quick_for_a_rate:
+                metrics[figure.metric_name] = _median(results, figure.measure or speed_unit)
+        return metrics
+
+    def value_unit(self) -> str:
+        return self.unit
+
+    def parts(self) -> list[str]:
+        if len(self.counts) == 1 or self.unit in SUMMED:
+            return []
+        return [_Figure(name, _measure(self.unit)).metric_name for name in self.counts]
+
     def to_fields(self) -> list[str]:
-        return [self.unit, *(f"{count} {name}" for name, count in self.counts.items())]
+        tool = [_TOOL_FIELD + self.tool] if self.tool else []
+        return [self.unit, *tool, *(f"{count} {name}" for name, count in self.counts.items())]
 
     @classmethod
     def from_fields(cls, fields: list[str]) -> BenchmarksForm:
         unit, *entries = fields
+        tool = entries.pop(0).removeprefix(_TOOL_FIELD) if entries[0].startswith(_TOOL_FIELD) else ""
         counts = {}
         for entry in entries:
             count, _, name = entry.partition(" ")
             counts[name] = int(count)
-        return cls(unit, counts)
+        return cls(tool, unit, counts)
 
 
-def find(printed: Printed, name: str) -> BenchmarksForm | None:
+def find(printed: Printed, name: str, minimize: bool) -> BenchmarksForm | None:
     """`name` may pick a unit or a benchmark. If it picks neither, it is only a label."""
-    samples = _collect(printed)
+    tool, samples = _first_report(printed)
     if not samples:
         return None
-    units = {figure.unit for figure in samples}
-    unit = name if name in units else next(unit for unit in TIMES if unit in units)
-    every = sorted(figure.benchmark for figure in samples if figure.unit == unit)
-    chosen = [benchmark for benchmark in every if _is_called(benchmark, name)] or every
-    return BenchmarksForm(unit, {benchmark: len(samples[_Figure(benchmark, unit)]) for benchmark in chosen})
+    names_a_unit = any(results[0].unit == name for results in samples.values())
+    measure = _measure(name) if names_a_unit else SPEED
+    every = {figure.benchmark: results for figure, results in samples.items() if figure.measure == measure}
+    named = [benchmark for benchmark in every if is_called(benchmark, name)]
+    chosen = sorted(named or (benchmark for benchmark, results in every.items() if not results[0].is_extra))
+    if not chosen:
+        return None
+    unit = name if names_a_unit else _speed_unit(every[chosen[0]][0].unit, minimize)
+    return BenchmarksForm(tool, unit, {benchmark: len(every[benchmark]) for benchmark in chosen})
 
 
-def _is_called(benchmark: str, name: str) -> bool:
-    """`test_sort` names `test_a.py::test_sort`, and `BenchmarkJoin` names `text.BenchmarkJoin-8`."""
-    return bool(name and re.search(rf"(^|::|\.){re.escape(name)}(-\d+)?$", benchmark))
+def is_called(benchmark: str, name: str) -> bool:
+    """Whether the name is the benchmark's, with or without its group and its parameters."""
+    whole_name = rf"""
+        (?: ^ | :: | \. | / | [ ]>[ ] )     # test_a.py::test_sort, sorting/small, a.bench.js > sort
+        {re.escape(name)}
+        (?: -\d+ | [/\[].* )? $             # BenchmarkJoin-8, BM_Copy/4096, test_sort[1000]
+    """
+    return bool(name and re.search(whole_name, benchmark, re.VERBOSE))
 
 
-def _collect(printed: Printed) -> _Samples:
-    """All that the run reported, which is nothing if it ran no known tool."""
-    for read in READERS.values():
+def _speed_unit(printed_unit: str, minimize: bool) -> str:
+    """A time where lower is wanted and a rate where higher is, so that better is always faster."""
+    if minimize:
+        return printed_unit if units.is_duration(printed_unit) else "ns/op"
+    return printed_unit if units.is_rate(printed_unit) else "ops/s"
+
+
+def _measure(unit: str) -> str:
+    return unit if units.convert(1.0, unit, into="s") is None else SPEED
+
+
+def _median(results: list[Result], unit: str) -> float:
+    values = []
+    for result in results:
+        value = units.convert(result.value, result.unit, into=unit)
+        if value is None:
+            raise Unreadable(f"benchmark {result.benchmark[:80]} measured 0; give it more work")
+        values.append(value)
+    return statistics.median(values)
+
+
+def _first_report(printed: Printed) -> tuple[str, _Samples]:
+    """The tool that ran, and all that it reported."""
+    for tool, read in READERS.items():
         if samples := _group(read(printed)):
-            return samples
-    return {}
+            return tool, samples
+    return "", {}
 
 
 def _group(results: Iterable[Result]) -> _Samples:
@@ -106,7 +158,7 @@ def _group(results: Iterable[Result]) -> _Samples:
     for count, result in enumerate(results):
         if count == MAX_RESULTS:
             raise Unreadable(f"more than {MAX_RESULTS:,} benchmark results; run fewer")
-        if result.value is None or not 0 <= result.value < LARGEST:
+        if not 0 <= result.value < LARGEST:
             raise Unreadable(f"benchmark {result.benchmark[:80]} has no finite result")
-        samples.setdefault(_Figure(result.benchmark, result.unit), []).append(result.value)
+        samples.setdefault(_Figure(result.benchmark, _measure(result.unit)), []).append(result)
     return samples

@@ -16,7 +16,7 @@ class Found:
     """The metric's value, and the other numbers that came with it."""
 
     value: float
-    metrics: dict[str, float] = field(default_factory=dict)
+    metrics: dict[str, float] = field(default_factory=dict)  # each in a unit that is the same in every reading
 
 
 class Form(ABC):
@@ -27,6 +27,14 @@ class Form(ABC):
     @abstractmethod
     def read(self, printed: Printed, cases: list[Case]) -> Found:
         """Raise `Unreadable` if the output is not in this form."""
+
+    def value_unit(self) -> str:
+        """The unit of the value, or "" if it has none. Later readings are converted to it."""
+        return ""
+
+    def parts(self) -> list[str]:
+        """The names of the separate results among `Found.metrics`, none of which may get much worse."""
+        return []
 
     @abstractmethod
     def to_fields(self) -> list[str]:

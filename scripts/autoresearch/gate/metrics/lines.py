@@ -1,4 +1,4 @@
-"""A number that follows its name: `METRIC loss=0.4`, `loss: 0.4`, or `epoch 3 loss 0.4` in a log."""
+"""A number that follows its name: `METRIC loss=0.4`, `loss: 0.4`, `epoch 3 loss 0.4` in a log, or a table's row."""
 
 from __future__ import annotations
 
@@ -8,10 +8,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from autoresearch.errors import Unreadable
-from autoresearch.gate.metrics import quantity
-from autoresearch.gate.metrics.form import Form, Found, check_count
+from autoresearch.gate.metrics import quantity, units
+from autoresearch.gate.metrics.form import Form, Found
 from autoresearch.gate.metrics.printed import STREAMS, Printed, Stream
+from autoresearch.gate.metrics.series import MAX_RESULTS, Series, Steps, Value
 from autoresearch.records import Case
+from autoresearch.rules.metric_names import is_timing
 
 # How a line opens. Any other opening is the first word of a log line.
 DECLARED = "METRIC"
@@ -20,9 +22,8 @@ OWN_LINE = "^"
 MAX_SERIES = 100
 CONTEXT = 500  # characters of a line that are looked at, on each side of the name
 
-_STEP = re.compile(r"\b(?:epoch|step|iter|iteration|round)\W{0,4}(\d{1,15})")  # epoch 3, 'step': 200
 _WORD = re.compile(r"[a-z_]{1,40}")
-_FIGURE = re.compile(quantity.FIGURE)
+_FIGURE = re.compile(rf"""["']?{quantity.FIGURE}""")
 
 
 class Place(NamedTuple):
@@ -38,125 +39,125 @@ class Place(NamedTuple):
 
 
 @dataclass(frozen=True)
-class _Mention:
-    """One occurrence of the name, with the rest of its line."""
-
-    place: Place
-    before: str
-    after: str
-
-
-@dataclass
-class _Series:
-    """The lines that give one name in one place."""
-
-    count: int = 0
-    last: str = ""  # what follows the name on the last of them
-    step: int | None = None  # the last line's step number
-    shortest_stride: int = 1  # the least that the step number has moved from line to line
-    longest_stride: int = 0
-    in_step: bool = False  # whether the last line's step number follows on from those before it
-
-    def add(self, mention: _Mention) -> None:
-        numbered = _STEP.search(f"{mention.before} {mention.after}")
-        step = int(numbered[1]) if numbered else None
-        self.in_step = False
-        if step is not None and self.step is not None:
-            stride = step - self.step
-            is_first_stride = self.count == 1 and stride > 0
-            self.in_step = is_first_stride or self.shortest_stride <= stride <= self.longest_stride
-            self.shortest_stride = min(self.shortest_stride, stride)
-            self.longest_stride = max(self.longest_stride, stride)
-        self.count += 1
-        self.last = mention.after
-        self.step = step
-
-
-@dataclass(frozen=True)
 class LineForm(Form):
     kind = "line"
 
     name: str
     place: Place
-    count: int  # of the lines that gave it
-    unit: str
+    count: int  # of the lines that gave it in that place
+    unit: str | None  # None where the first release stored no unit, as it knew few
+    results: int = 1  # how many different results had this name, such as the times of two benchmarks
 
     def read(self, printed: Printed, cases: list[Case]) -> Found:
-        series = _Series()
-        for mention in _mentions(printed, self.name, self.place.stream):
-            if mention.place == self.place:
-                series.add(mention)
-        if series.count == 0:
-            raise Unreadable(f"it did not print {self.name} the way that it did at the baseline")
-        check_count(self.name, series.count, self.count, log_may_vary=printed.editable or series.in_step)
-        last = quantity.parse(series.last, self.name)
-        if last.unit != self.unit:
-            raise Unreadable(
-                f"the unit of {self.name} changed from '{self.unit}' to '{last.unit}'; always print it in one unit"
-            )
-        return Found(last.value)
+        in_place = Series()
+        anywhere = Series()
+        for place, value in _mentions(printed, self.name, self.place.stream):
+            if place == self.place:
+                in_place.add(value)
+            if place == self.place or not self.place.is_deliberate:
+                anywhere.add(value)
+        unit = in_place.unit if self.unit is None else self.unit
+        final = in_place.final_value(self.name, self.count, unit, printed.editable)
+        return Found(final, self._each_result(anywhere, unit))
+
+    def has_number(self, printed: Printed) -> bool:
+        """A tool's line can start with the name and give no plain number: `time: [1 ms 2 ms 3 ms]`."""
+        try:
+            self.read(printed, [])
+        except Unreadable:
+            return False
+        return True
+
+    def _each_result(self, series: Series, unit: str) -> dict[str, float]:
+        if series.count != self.results:
+            return {}
+        found = {}
+        for part, text in zip(self.parts(), series.results):
+            result = quantity.match(text)
+            if result and (value := result.in_unit(unit)) is not None:
+                found[part] = value
+        return found
+
+    def value_unit(self) -> str:
+        return self.unit or ""
+
+    def parts(self) -> list[str]:
+        """Several timings are benchmarks. Other results may well pull against each other, as two losses do."""
+        unit = self.value_unit()
+        are_timings = is_timing(self.name) or units.is_duration(unit) or units.is_rate(unit)
+        if not are_timings or not 1 < self.results < MAX_RESULTS:
+            return []
+        return [f"{self.name} #{number}" for number in range(1, self.results + 1)]
 
     def to_fields(self) -> list[str]:
-        return [self.name, self.place.stream, self.place.opening, str(self.count), self.unit]
+        return [self.name, self.place.stream, self.place.opening, str(self.count), self.value_unit(), str(self.results)]
 
     @classmethod
     def from_fields(cls, fields: list[str]) -> LineForm:
-        name, stream, opening, count, unit = fields
+        name, stream, opening, count, unit, *results = fields
         place = Place("stdout" if stream == "stdout" else "stderr", opening)
-        return cls(name, place, count=int(count), unit=unit)
+        if not results:  # the first release wrote it
+            return cls(name, place, count=int(count), unit=unit or None)
+        return cls(name, place, count=int(count), unit=unit, results=int(results[0]))
 
 
 def find(printed: Printed, name: str) -> LineForm | None:
     """The most deliberate way in which the name was printed. Among log lines the latest wins, on stdout if any is."""
-    found = _all_series(printed, name)
-    if not found:
+    by_place: dict[Place, Series] = {}  # the latest last
+    by_stream = {stream: Series() for stream in STREAMS}
+    for stream in STREAMS:
+        for place, value in _mentions(printed, name, stream):
+            by_stream[stream].add(value)
+            by_place[place] = by_place.pop(place, None) or Series()
+            by_place[place].add(value)
+            if len(by_place) > MAX_SERIES:
+                oldest_log = next(place for place in by_place if not place.is_deliberate)
+                del by_place[oldest_log]
+    if not by_place:
         return None
-    declared = [place for place in found if place.opening == DECLARED]
-    on_own_line = [place for place in found if place.opening == OWN_LINE]
-    latest_first = list(reversed(found))
+    declared = [place for place in by_place if place.opening == DECLARED]
+    on_own_line = [place for place in by_place if place.opening == OWN_LINE]
+    latest_first = list(reversed(by_place))
     on_stdout = [place for place in latest_first if place.stream == "stdout"]
     place = (declared or on_own_line or on_stdout or latest_first)[0]
-    last = quantity.match(found[place].last)
-    return LineForm(name, place, count=found[place].count, unit=last.unit if last else "")
+    chosen = by_place[place]
+    rivals = chosen if place.is_deliberate else by_stream[place.stream]
+    # One closing line after a log, such as "best loss: 0.3", is no rival of the log's last line.
+    closes_a_log = chosen.count == 1 and rivals.count > len(rivals.results) and rivals.last.step is not None
+    results = 1 if closes_a_log else len(rivals.results)
+    return LineForm(name, place, count=chosen.count, unit=chosen.unit, results=results)
 
 
-def _all_series(printed: Printed, name: str) -> dict[Place, _Series]:
-    """Every way in which the name was printed, the latest last."""
-    found: dict[Place, _Series] = {}
-    for stream in STREAMS:
-        for mention in _mentions(printed, name, stream):
-            series = found.pop(mention.place, None) or _Series()
-            series.add(mention)
-            found[mention.place] = series
-            if len(found) > MAX_SERIES:
-                oldest_log = next(place for place in found if not place.is_deliberate)
-                del found[oldest_log]
-    return found
-
-
-def _mentions(printed: Printed, name: str, stream: Stream) -> Iterator[_Mention]:
+def _mentions(printed: Printed, name: str, stream: Stream) -> Iterator[tuple[Place, Value]]:
     """Each time that the name was given a value. Letter case is ignored."""
     name = name.lower()
     pattern = re.compile(
         rf"""
         {re.escape(name)}
         (?<! [\w./@-] .{{{len(name)}}} )            # not the end of a longer name; a search is faster with this second
-        (?: (?P<sign>["']?[ \t]*[:=]) [ \t]*        # loss: 0.4, or 'loss': 0.4
+        (?: (?P<sign>["']?[ \t]*[:=]) [ \t]*        # loss: 0.4, or 'loss': '0.4'
+          | [ \t]* [|│┃] [ \t]*                     # │ loss │ 0.4 │
           | [ \t]+                                  # loss 0.4
         )
         """,
         re.VERBOSE,
     )
+    steps = Steps()
     for block in printed.blocks(stream):
         text = block.lower()
+        as_printed = block if len(block) == len(text) else text  # a unit's case matters, but "İ" lowers to two letters
+        searched = 0
         for match in pattern.finditer(text):
             before = text[max(0, match.start() - CONTEXT) : match.start()].rpartition("\n")[2].strip()
-            after = text[match.end() : match.end() + CONTEXT].partition("\n")[0]
+            after = as_printed[match.end() : match.end() + CONTEXT].partition("\n")[0]
             place = Place(stream, _opening(before))
             # On a deliberate line even "loss: failed" counts, so that it is reported and not passed over.
             has_value = _FIGURE.match(after) or (match["sign"] and place.is_deliberate)
             if has_value and not before.startswith("case {"):
-                yield _Mention(place, before=before, after=after)
+                steps.pass_over(text, searched, match.start())
+                searched = match.start()
+                yield place, Value(after, steps.of_line(f"{before} {after.lower()}"))
+        steps.pass_over(text, searched, len(text))
 
 
 def _opening(before: str) -> str:

@@ -15,6 +15,7 @@ STREAMS: tuple[Stream, ...] = ("stdout", "stderr")
 
 BLOCK_BYTES = 1 << 20
 MAX_LINE = 1 << 16  # a longer line is cut short
+MAX_REPORT_LINE = 1000  # no benchmark tool prints a longer one; this bounds the time that a pattern can take
 TAIL_BYTES = 1 << 16
 
 
@@ -35,22 +36,35 @@ class Printed:
             unfinished = b""
             while data := output.read(offset, BLOCK_BYTES):
                 offset += len(data)
-                lines, newline, unfinished = (unfinished + data).replace(b"\r", b"\n").rpartition(b"\n")
+                lines, newline, unfinished = _newlines(unfinished + data).rpartition(b"\n")
                 unfinished = unfinished[:MAX_LINE]
                 if newline:
                     yield _clean(lines.decode(errors="replace"))
             yield _clean(unfinished.decode(errors="replace"))
 
-    def tail(self, stream: Stream) -> str:
+    def lines(self, *streams: Stream, if_any_has: str) -> Iterator[str]:
+        """Each line. A stream that nowhere has the given text is skipped, which is far quicker than reading it."""
+        for stream in streams:
+            if any(if_any_has in block for block in self.blocks(stream)):
+                for block in self.blocks(stream):
+                    yield from (line[:MAX_REPORT_LINE] for line in block[1:-1].split("\n"))
+
+    def tail(self, stream: Stream, limit: int = TAIL_BYTES) -> str:
         """The last lines, where a program prints its summary."""
         output = self._output(stream)
-        text = output.tail(TAIL_BYTES).replace("\r", "\n")
-        if output.size > TAIL_BYTES:
+        size = min(output.size, limit)
+        text = _newlines(output.read(output.size - size, size)).decode(errors="replace")
+        if output.size > limit:
             text = text.partition("\n")[2]  # the first line has lost its start
         return _clean(text)
 
     def _output(self, stream: Stream) -> Output:
         return self.ran.stdout if stream == "stdout" else self.ran.stderr
+
+
+def _newlines(data: bytes) -> bytes:
+    """A carriage return, with which a progress bar redraws itself, ends a line too."""
+    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 
 def _clean(text: str) -> str:

@@ -6,8 +6,7 @@ import re
 from collections.abc import Iterator
 
 from autoresearch.gate.metrics.printed import Printed
-from autoresearch.gate.metrics.tools.result import Result
-from autoresearch.rules.numerals import plain_number
+from autoresearch.gate.metrics.tools.result import Result, number
 
 _LINE = re.compile(
     r"""
@@ -32,5 +31,5 @@ def read(printed: Printed) -> Iterator[Result]:
                 continue
             name = (prefix + line["name"])[-300:]
             words = line["figures"].split()
-            for number, unit in zip(words[::2], words[1::2]):
-                yield Result(name, plain_number(number), unit[:40])
+            for figure, unit in zip(words[::2], words[1::2]):
+                yield Result(name, number(figure), unit[:40])

@@ -1,8 +1,9 @@
-"""The JSON reports of hyperfine and pytest-benchmark, in a file that the command names or else on stdout."""
+"""The JSON reports of hyperfine, pytest-benchmark and Google Benchmark, from a named file or from stdout."""
 
 from __future__ import annotations
 
 import json
+import math
 import re
 import shlex
 from collections.abc import Iterator
@@ -30,6 +31,7 @@ _REPORT_START = re.compile(
     \{\s* (?:
         "results" \s*:\s* \[\s* \{\s* "command"     # hyperfine
       | "machine_info" \s*:                         # pytest-benchmark
+      | "context" \s*:\s* \{\s* "date"              # Google Benchmark
     )
     """,
     re.VERBOSE,
@@ -41,9 +43,24 @@ def read(printed: Printed) -> Iterator[Result]:
     reports = map(_load, files) if files else _on_stdout(printed)
     for report in reports:
         try:
-            yield from _pytest_benchmark(report) if "benchmarks" in report else _hyperfine(report)
+            yield from _results(report)
         except (KeyError, TypeError, AttributeError):
-            raise Unreadable("the JSON report is neither hyperfine's nor pytest-benchmark's") from None
+            raise Unreadable("the JSON report is not hyperfine's, pytest-benchmark's or Google Benchmark's") from None
+
+
+def _results(report: Json) -> Iterator[Result]:
+    if "context" in report:
+        return _google_benchmark(report)
+    if "benchmarks" in report:
+        return _pytest_benchmark(report)
+    return _hyperfine(report)
+
+
+def _google_benchmark(report: Json) -> Iterator[Result]:
+    for item in report["benchmarks"]:
+        is_a_time = item.get("aggregate_name", "median") == "median"  # and not, say, the deviation of several
+        if is_a_time and not item.get("error_occurred") and not item.get("skipped"):
+            yield Result(str(item["run_name"]), _number(item["real_time"]), str(item["time_unit"]))
 
 
 def _hyperfine(report: Json) -> Iterator[Result]:
@@ -58,9 +75,9 @@ def _pytest_benchmark(report: Json) -> Iterator[Result]:
         yield Result(str(item["fullname"]), _number(item["stats"]["median"]), "seconds")
 
 
-def _number(value: Any) -> float | None:
+def _number(value: Any) -> float:
     is_number = type(value) in (int, float) and abs(value) < LARGEST
-    return float(value) if is_number else None
+    return float(value) if is_number else math.nan
 
 
 def _named_files(printed: Printed) -> list[Path]:

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
+
+from autoresearch.rules.numerals import plain_number
 
 
 @dataclass(frozen=True)
@@ -10,5 +13,12 @@ class Result:
     """One figure of one benchmark. A benchmark that was repeated has several."""
 
     benchmark: str
-    value: float | None  # None if the tool printed something else in its place
+    value: float
     unit: str
+    is_extra: bool = False  # it is left out of the mean, and is the goal only if the user names it
+
+
+def number(text: str) -> float:
+    """A figure as a tool prints it, with commas between its thousands. Anything else is NaN, which is refused later."""
+    value = plain_number(text.replace(",", ""))
+    return math.nan if value is None else value

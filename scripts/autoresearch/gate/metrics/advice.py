@@ -1,0 +1,95 @@
+"""What the user should know about how the baseline's number was read, in case it is not the one that they meant."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from autoresearch.gate.metrics import choices, metric, units
+from autoresearch.gate.metrics.benchmarks import SUMMED, BenchmarksForm
+from autoresearch.gate.metrics.form import Form
+from autoresearch.gate.metrics.json_path import JsonForm
+from autoresearch.gate.metrics.lines import LineForm
+from autoresearch.gate.metrics.pattern import PatternForm
+from autoresearch.gate.metrics.printed import Printed
+from autoresearch.rules import metric_names
+from autoresearch.rules.verdict import names
+from autoresearch.system.process import ProcessResult
+
+
+def warnings(ran: ProcessResult, shape: list[str], goal_is_speed: bool) -> list[str]:
+    """`ran` is a run of the metric command at the baseline, and `shape` is that of its reading."""
+    printed = Printed(ran, command="", cwd=Path())
+    form = metric.form_of(shape)
+    if form is None:
+        return _about_wall_clock(printed)
+    found = _about_several_results(printed, form)
+    if goal_is_speed and isinstance(form, LineForm) and not is_timing(form):
+        found.append(
+            f"--goal speed reads the printed {form.name}, which does not look like a time; "
+            "if it is none, stop printing it and the command will be timed"
+        )
+    return found
+
+
+def description(shape: list[str]) -> str:
+    """What the value is made from, where its name does not say; or ""."""
+    form = metric.form_of(shape)
+    if not isinstance(form, BenchmarksForm):
+        return ""
+    what = names(list(form.counts))
+    if len(form.counts) > 1:
+        what = f"the {'sum' if form.unit in SUMMED else 'geometric mean'} of {what}"
+    return f"read from {form.tool}: {what}, in {form.unit}"
+
+
+def is_timing(form: Form) -> bool:
+    unit = form.value_unit()
+    return units.is_duration(unit) or units.is_rate(unit) or metric_names.is_timing(_name(form))
+
+
+def is_rate(shape: list[str]) -> bool:
+    """Whether a higher value is faster."""
+    form = metric.form_of(shape)
+    if form is None or units.is_duration(form.value_unit()):
+        return False
+    return units.is_rate(form.value_unit()) or metric_names.is_rate(_name(form))
+
+
+def seconds_in_unit(shape: list[str]) -> float | None:
+    """How many seconds a value of 1 stands for, if the metric is a duration that the command reports itself."""
+    form = metric.form_of(shape)
+    if form is None or isinstance(form, BenchmarksForm) or is_rate(shape):
+        return None  # a benchmark tool picks its own number of loops, so its run says nothing of its result
+    unit = form.value_unit() if units.is_duration(form.value_unit()) else metric_names.time_unit(_name(form))
+    return units.convert(1.0, unit, into="s") if unit else None
+
+
+def _name(form: Form) -> str:
+    if isinstance(form, LineForm):
+        return form.name
+    return form.path if isinstance(form, JsonForm) else ""
+
+
+def _about_wall_clock(printed: Printed) -> list[str]:
+    timings = choices.timings(printed)
+    if not timings:
+        return []
+    return [
+        "the goal is the wall time of the command, though it prints timings of its own. If it picks its own number of "
+        "loops, faster code does not end sooner; then start again with --restart and one of these, "
+        f"adding --maximize for a rate:\n{choices.listed(timings)}"
+    ]
+
+
+def _about_several_results(printed: Printed, form: Form) -> list[str]:
+    if isinstance(form, PatternForm) and form.results > 1:
+        return ["--metric-regex matches several times, and only the last match is read"]
+    if not isinstance(form, LineForm) or form.results == 1:
+        return []
+    warning = f"{form.name} is printed several times, and only the last is the goal"
+    if form.parts():
+        warning += " (the others may not get much worse)"
+    rivals = choices.rivals(printed, form.name)
+    if len(rivals) > 1:
+        warning += f"; to pick another, start again with --restart and its flag:\n{choices.listed(rivals)}"
+    return [warning]
