@@ -7,19 +7,12 @@ from collections.abc import Sequence
 
 from autoresearch.records import Finding, Goal, Interval, Score, SecondaryMetric
 from autoresearch.rules import cases
+from autoresearch.rules.metric_names import is_memory, is_timing
 from autoresearch.rules.goals import GoalKind
 
 EPSILON = 1e-9
 SUSPICIOUS_SPEEDUP = 20
 
-_TIMING_NAME = re.compile(
-    r"""
-    time | latency | duration | elapsed | speed | throughput   # parse_time
-    | (^|[\W_]) ([mnuµ]?s | secs? | seconds?) $                # parse_ms
-    """,
-    re.IGNORECASE | re.VERBOSE,
-)
-_MEMORY_OR_RATE_NAME = re.compile(r"rss|mem|[fqr]ps|ops", re.IGNORECASE)  # peak_rss, qps
 _PREDICTS_NO_GAIN = re.compile(r"\W*(same|worse|no )", re.IGNORECASE)  # "no change expected"
 
 
@@ -121,14 +114,14 @@ def case_veto(interval: Interval, bar: float) -> Finding | None:
 def may_be_coarse(goal: Goal, value: float) -> bool:
     """Whether equal readings could be luck: a timing, a rate or memory by name, or any number like 0.05."""
     looks_rounded = goal.minimize and not value.is_integer() and float(f"{value:.3g}") == value
-    return looks_rounded or bool(_TIMING_NAME.search(goal.name) or _MEMORY_OR_RATE_NAME.search(goal.name))
+    return looks_rounded or is_timing(goal.name) or is_memory(goal.name)
 
 
 def too_good(goal: Goal, before: float, after: float) -> Finding | None:
     """A timing that improves twentyfold has more often stopped doing the work than found a better way."""
     larger = before if goal.minimize else after
     smaller = after if goal.minimize else before
-    could_be_a_timing = goal.noisy or _TIMING_NAME.search(goal.name)
+    could_be_a_timing = goal.noisy or is_timing(goal.name)
     if could_be_a_timing and smaller >= 0 and larger > SUSPICIOUS_SPEEDUP * smaller:
         reason = f"over {SUSPICIOUS_SPEEDUP} times better, with no holdout to confirm it"
         return Finding("held", "review", reason, level=3)

@@ -7,7 +7,6 @@ from pathlib import Path
 from autoresearch.gate.metrics import choices, metric, units
 from autoresearch.gate.metrics.benchmarks import SUMMED, BenchmarksForm
 from autoresearch.gate.metrics.form import Form
-from autoresearch.gate.metrics.json_path import JsonForm
 from autoresearch.gate.metrics.lines import LineForm
 from autoresearch.gate.metrics.pattern import PatternForm
 from autoresearch.gate.metrics.printed import Printed
@@ -44,7 +43,7 @@ def description(shape: list[str]) -> str:
 
 def is_timing(form: Form) -> bool:
     unit = form.value_unit()
-    return units.is_duration(unit) or units.is_rate(unit) or metric_names.is_timing(_name(form))
+    return units.is_duration(unit) or units.is_rate(unit) or metric_names.is_timing(form.label())
 
 
 def is_rate(shape: list[str]) -> bool:
@@ -52,7 +51,7 @@ def is_rate(shape: list[str]) -> bool:
     form = metric.form_of(shape)
     if form is None or units.is_duration(form.value_unit()):
         return False
-    return units.is_rate(form.value_unit()) or metric_names.is_rate(_name(form))
+    return units.is_rate(form.value_unit()) or metric_names.is_rate(form.label())
 
 
 def seconds_in_unit(shape: list[str]) -> float | None:
@@ -60,14 +59,8 @@ def seconds_in_unit(shape: list[str]) -> float | None:
     form = metric.form_of(shape)
     if form is None or isinstance(form, BenchmarksForm) or is_rate(shape):
         return None  # a benchmark tool picks its own number of loops, so its run says nothing of its result
-    unit = form.value_unit() if units.is_duration(form.value_unit()) else metric_names.time_unit(_name(form))
+    unit = form.value_unit() if units.is_duration(form.value_unit()) else metric_names.time_unit(form.label())
     return units.convert(1.0, unit, into="s") if unit else None
-
-
-def _name(form: Form) -> str:
-    if isinstance(form, LineForm):
-        return form.name
-    return form.path if isinstance(form, JsonForm) else ""
 
 
 def _about_wall_clock(printed: Printed) -> list[str]:

@@ -28,6 +28,10 @@ class Form(ABC):
     def read(self, printed: Printed, cases: list[Case]) -> Found:
         """Raise `Unreadable` if the output is not in this form."""
 
+    def label(self) -> str:
+        """The name that the value is printed under, or "" if it has none."""
+        return ""
+
     def value_unit(self) -> str:
         """The unit of the value, or "" if it has none. Later readings are converted to it."""
         return ""

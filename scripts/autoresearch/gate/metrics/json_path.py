@@ -12,7 +12,7 @@ from autoresearch.errors import Unreadable
 from autoresearch.gate.metrics import quantity
 from autoresearch.gate.metrics.form import Form, Found
 from autoresearch.gate.metrics.printed import Printed
-from autoresearch.gate.metrics.series import Series, Steps, Value
+from autoresearch.gate.metrics.series import Series, Value, step_of
 from autoresearch.records import Case
 
 MAX_STDOUT = 16 << 20
@@ -36,6 +36,9 @@ class JsonForm(Form):
             raise Unreadable(f"it printed over {MAX_STDOUT >> 20} MB, which is too much to read as JSON")
         series = _series(_stdout(printed), self.path)
         return Found(series.final_value(self.path, self.count, self.unit, printed.editable))
+
+    def label(self) -> str:
+        return self.path.rpartition(".")[2]
 
     def value_unit(self) -> str:
         return self.unit
@@ -97,7 +100,7 @@ def _series(text: str, path: str) -> Series:
         values = {key.lower(): value for key, value in document.items()}
         if path.lower() in values:
             as_a_line = " ".join(f"{key}={value}" for key, value in values.items())
-            series.add(Value(values[path.lower()], Steps().of_line(as_a_line)))
+            series.add(Value(values[path.lower()], step_of(as_a_line)))
     return series
 
 

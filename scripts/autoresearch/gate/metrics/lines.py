@@ -51,10 +51,11 @@ class LineForm(Form):
     def read(self, printed: Printed, cases: list[Case]) -> Found:
         in_place = Series()
         anywhere = Series()
+        has_rivals = self.results > 1
         for place, value in _mentions(printed, self.name, self.place.stream):
             if place == self.place:
                 in_place.add(value)
-            if place == self.place or not self.place.is_deliberate:
+            if has_rivals and (place == self.place or not self.place.is_deliberate):
                 anywhere.add(value)
         unit = in_place.unit if self.unit is None else self.unit
         final = in_place.final_value(self.name, self.count, unit, printed.editable)
@@ -77,6 +78,9 @@ class LineForm(Form):
             if result and (value := result.in_unit(unit)) is not None:
                 found[part] = value
         return found
+
+    def label(self) -> str:
+        return self.name
 
     def value_unit(self) -> str:
         return self.unit or ""
@@ -146,7 +150,7 @@ def _mentions(printed: Printed, name: str, stream: Stream) -> Iterator[tuple[Pla
     for block in printed.blocks(stream):
         text = block.lower()
         as_printed = block if len(block) == len(text) else text  # a unit's case matters, but "İ" lowers to two letters
-        searched = 0
+        steps.start_block(text)
         for match in pattern.finditer(text):
             before = text[max(0, match.start() - CONTEXT) : match.start()].rpartition("\n")[2].strip()
             after = as_printed[match.end() : match.end() + CONTEXT].partition("\n")[0]
@@ -154,10 +158,7 @@ def _mentions(printed: Printed, name: str, stream: Stream) -> Iterator[tuple[Pla
             # On a deliberate line even "loss: failed" counts, so that it is reported and not passed over.
             has_value = _FIGURE.match(after) or (match["sign"] and place.is_deliberate)
             if has_value and not before.startswith("case {"):
-                steps.pass_over(text, searched, match.start())
-                searched = match.start()
-                yield place, Value(after, steps.of_line(f"{before} {after.lower()}"))
-        steps.pass_over(text, searched, len(text))
+                yield place, Value(after, steps.at(match.start(), f"{before} {after.lower()}"))
 
 
 def _opening(before: str) -> str:

@@ -57,19 +57,15 @@ def _series(printed: Printed, regex: str, stream: Stream) -> Series:
     series = Series()
     steps = Steps()
     for block in printed.blocks(stream):
-        lower = block.lower()
-        searched = 0
+        steps.start_block(block.lower())
         for match in compiled.finditer(block):
             if not match[group]:
                 continue
             start, end = match.span(group)
             before = block[max(0, start - CONTEXT) : start].rpartition("\n")[2]
             after = block[end : end + CONTEXT].partition("\n")[0]
-            steps.pass_over(lower, searched, start)
-            searched = start
-            step = steps.of_line(f"{before}{match[group]}{after}".lower())
+            step = steps.at(start, f"{before}{match[group]}{after}".lower())
             series.add(Value(with_unit(match[group].strip(), after), step))
-        steps.pass_over(lower, searched, len(lower))
     return series
 
 

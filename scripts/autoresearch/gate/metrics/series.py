@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from autoresearch.errors import Unreadable
 from autoresearch.gate.metrics import quantity
@@ -21,8 +22,7 @@ _STEP = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Value:
+class Value(NamedTuple):
     """One value of the metric."""
 
     text: str  # it starts with the number
@@ -37,19 +37,36 @@ class Steps:
 
     def __init__(self) -> None:
         self._current: int | None = None
+        self._block = ""
+        self._searched = 0
 
-    def pass_over(self, text: str, start: int, end: int) -> None:
-        """Take note of the last step number in a stretch of lower-case text."""
+    def start_block(self, lower_case_text: str) -> None:
+        self._search_up_to(len(self._block))
+        self._block = lower_case_text
+        self._searched = 0
+
+    def at(self, position: int, lower_case_line: str) -> int | None:
+        """The step of the line that is at this position in the block."""
+        own = step_of(lower_case_line)
+        if own is not None:
+            return own
+        self._search_up_to(position)
+        return self._current
+
+    def _search_up_to(self, end: int) -> None:
+        start = self._searched
+        self._searched = end
         for word in _STEP_WORDS:
             at = end
-            while (at := text.rfind(word, start, at)) >= 0:  # far quicker than a pattern, in a long log
-                if numbered := _STEP.match(text, at):
+            while (at := self._block.rfind(word, start, at)) >= 0:  # far quicker than a pattern, in a long log
+                if numbered := _STEP.match(self._block, at):
                     self._current = int(numbered[1])
                     return
 
-    def of_line(self, line: str) -> int | None:
-        numbered = _STEP.search(line)
-        return int(numbered[1]) if numbered else self._current
+
+def step_of(lower_case_line: str) -> int | None:
+    numbered = _STEP.search(lower_case_line)
+    return int(numbered[1]) if numbered else None
 
 
 @dataclass
