@@ -15,7 +15,7 @@ from typing import NoReturn
 from autoresearch import __version__
 from autoresearch.errors import Cancelled, LabError, UsageError, explain
 from autoresearch.views import invocation
-from autoresearch.views.text import plain
+from autoresearch.views.text import block, plain
 
 VERB_GROUPS = {
     "Every day": {
@@ -76,7 +76,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (KeyboardInterrupt, Cancelled):
         return _end_with("stopped", code=0)
     except LabError as error:
-        return _end_with(explain(error), code=error.exit_code)
+        return _end_with(explain(error), code=error.exit_code, details=error.details)
     except OSError as error:
         return _end_with(explain(error), code=1)
     except Exception as error:  # noqa: BLE001 (a bug of ours still ends in one line)
@@ -86,8 +86,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _end_with(f"internal error, {error!r}; {advice}", code=1)
 
 
-def _end_with(message: str, code: int) -> int:
+def _end_with(message: str, code: int, details: Sequence[str] = ()) -> int:
     print(f"autoresearch: {invocation.runnable(plain(message))}", file=sys.stderr)
+    for line in details:
+        print(block(line), file=sys.stderr)
     return code
 
 

@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 import errno
+from collections.abc import Sequence
 
 
 class LabError(Exception):
     """A person is needed: a login, a broken baseline, a damaged journal."""
 
     exit_code = 1
+
+    def __init__(self, message: str, details: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.details = details  # lines to show under the message, such as the choices that the user has
 
 
 class UsageError(LabError):

@@ -17,6 +17,7 @@ from autoresearch.views.text import count
 def configure(parser: argparse.ArgumentParser) -> None:
     limit = f"{foreign.MAX_BYTES // 1_000_000} MB and {foreign.MAX_ROWS:,} rows"
     parser.add_argument("file", type=Path, help=f"a results.tsv or pi's log.jsonl, of at most {limit}")
+    parser.add_argument("--metric-column", default="", metavar="NAME", help="the column that holds the score")
 
 
 def main(args: argparse.Namespace) -> int:
@@ -28,7 +29,7 @@ def main(args: argparse.Namespace) -> int:
         raise UsageError(f"{path} is this lab's own table, so it has those rows already; name another tool's log")
     with lock.hold(repo.path):
         lab = Lab(repo)
-        added = foreign.add_history(lab, path)
+        added = foreign.add_history(lab, path, args.metric_column)
         learn.catch_up(lab)
         Publisher(lab).rebuild()
         lab.save_snapshot()

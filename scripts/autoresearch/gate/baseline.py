@@ -11,7 +11,7 @@ from typing import TypeVar
 from autoresearch.errors import LabError, TimedOut, Unreadable, UsageError
 from autoresearch.gate import editable, holdout
 from autoresearch.gate.bench import Bench, typical
-from autoresearch.gate.metrics import metric
+from autoresearch.gate.metrics import advice, metric
 from autoresearch.lab.config import Config
 from autoresearch.records import Baseline, Goal, HoldoutProfile, Json, Reading, Score
 from autoresearch.rules import noise
@@ -61,12 +61,13 @@ def measure(bench: Bench, experiment: str, commit: str) -> tuple[Baseline, float
     scores = _settle_gate(bench, lambda: stopwatch.run(lambda: bench.gate(commit)))
     unprepared = holdout.before_the_metric(bench)
     readings = _read_goal(bench, commit, scores, stopwatch)
-    goal = _goal(bench, [reading.value for reading in readings])
+    metric_warnings = _about_the_metric(bench, readings[0])
+    goal = _goal(bench, readings)
     score = typical(scores[-1], readings)
     _check_secondary(config, score)
     reference = {**bench.reference, "rewritten": bench.candidate.modified()}
-    if warning := _readable_holdout(bench, commit):
-        reference["warnings"] = [*reference.get("warnings", ()), warning]
+    warnings = [*metric_warnings, _readable_holdout(bench, commit)]
+    reference["warnings"] = [*reference.get("warnings", ()), *filter(None, warnings)]
 
     holdout_began = time.monotonic()
     held_out = _retried(lambda: holdout.profile(bench, unprepared)) if config.holdout_cmd else HoldoutProfile()
@@ -95,6 +96,9 @@ def _retried(step: Callable[[], Value]) -> Value:
             problem = error
             if isinstance(error, TimedOut):
                 break
+    cause, *choices = str(problem).split("\n")
+    if choices:
+        raise LabError(f"the baseline cannot be measured: {cause}", details=choices)
     raise LabError(f"the baseline cannot be measured: {str(problem).rstrip('.')}; mend that and try again")
 
 
@@ -140,17 +144,27 @@ def _readings_for(seconds: float) -> int:
     return 3 if seconds < 60 else 2
 
 
-def _goal(bench: Bench, values: list[float]) -> Goal:
+def _goal(bench: Bench, readings: list[Reading]) -> Goal:
+    values = [reading.value for reading in readings]
     config = bench.config
     named = config.named_goal
     name = "composite" if named.is_composite else named.name
     minimize = named.minimize
     if bench.kind.is_command:
-        printed = metric.found_name(bench.last) if bench.last and not config.metric_name else ""
+        is_unnamed = not config.metric_name and not config.metric_regex and not advice.description(readings[0].shape)
+        printed = metric.found_name(bench.last) if bench.last and is_unnamed else ""
         name = config.metric_name or printed or ("metric" if named.is_composite else named.name)
         if config.direction:
             minimize = config.direction == "minimize"
+        elif named.timed and advice.is_rate(readings[0].shape):
+            minimize = False
     return Goal(name, minimize, noisy=named.timed or len(set(values)) > 1, noise=noise.spread(values))
+
+
+def _about_the_metric(bench: Bench, reading: Reading) -> list[str]:
+    if not bench.kind.is_command or bench.last is None:
+        return []
+    return advice.warnings(bench.last, reading.shape, goal_is_speed=bench.config.named_goal.timed)
 
 
 def _check_secondary(config: Config, score: Score) -> None:

@@ -44,6 +44,7 @@ class Bench:
         self.self_scored = False  # the file that prints the metric may be edited, so its log may change
         self.transcript: list[str] = []  # what the programs printed, masked; never a holdout's
         self.seconds = 0.0  # of the last command
+        self.wall: dict[WorkTree, float] = {}  # the seconds that the last reading in each tree took
         self.last: ProcessResult | None = None
         self.facts: Json = {}  # what the last eval recorded for later ones
 
@@ -59,6 +60,17 @@ class Bench:
         """The baseline in use. Only the measuring of a baseline itself goes without one."""
         assert self.baseline is not None
         return self.baseline
+
+    @property
+    def wanted(self) -> metric.Wanted:
+        config = self.config
+        return metric.Wanted(
+            command=config.metric_cmd,
+            name=config.metric_name,
+            regex=config.metric_regex,
+            minimize=config.direction != "maximize",
+            editable=self.self_scored,
+        )
 
     @property
     def pair_cap(self) -> int:
@@ -81,7 +93,7 @@ class Bench:
             shape = self.baseline.score.shape
         self.outputs.clear(tree)
         (finished,) = self._run([self._metric_job(tree, seed)], "the metric command")
-        return self._reading(finished, tree, shape)
+        return self.reading(finished, tree, shape)
 
     def score(self, commit: str, tree: WorkTree | None = None) -> Score:
         return self.with_goal(self.gate(commit, tree), tree)
@@ -98,8 +110,8 @@ class Bench:
         for seed, trees in self.rounds(incumbent):
             jobs = [make_job(tree, seed) for tree in trees]
             finished = dict(zip(trees, self._run(jobs, "the measurement")))
-            old = self._reading(finished[self.incumbent], self.incumbent, shape)
-            new = self._reading(finished[self.candidate], self.candidate, shape)
+            old = self.reading(finished[self.incumbent], self.incumbent, shape)
+            new = self.reading(finished[self.candidate], self.candidate, shape)
             yield old, new
 
     def rounds(self, incumbent: str) -> Iterator[tuple[int, list[WorkTree]]]:
@@ -146,7 +158,9 @@ class Bench:
             raise Unreadable(f"the eval printed no `METRIC {self.kind.name}=`, which the goal needs")
         return replace(score, value=score.metrics[self.kind.name])
 
-    def _reading(self, finished: ProcessResult, tree: WorkTree, shape: list[str] | None) -> Reading:
+    def reading(self, finished: ProcessResult, tree: WorkTree, shape: list[str] | None) -> Reading:
+        """The goal's value in the output of a command that ran in this tree."""
+        self.wall[tree] = finished.seconds
         config = self.config
         if not self.kind.is_command:
             score = self._score(finished)
@@ -158,7 +172,7 @@ class Bench:
             raise Unreadable(f"the metric command exited with code {finished.code}: {said}".rstrip(": "))
         try:
             project = self.evaluator.project_in(tree)
-            return metric.read(finished, config.metric_name, config.metric_cmd, project, shape, self.self_scored)
+            return metric.read(finished, self.wanted, project, shape)
         except metric.NoMetric:
             if shape is None and config.named_goal.timed and not config.metric_name:
                 return Reading(finished.seconds, shape=WALL_CLOCK)

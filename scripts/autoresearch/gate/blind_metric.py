@@ -7,8 +7,8 @@ import re
 from collections.abc import Sequence
 
 from autoresearch.errors import LabError, Unreadable
-from autoresearch.gate import editable
 from autoresearch.gate.bench import Bench
+from autoresearch.gate.forgery import metric_scripts
 from autoresearch.records import Score
 from autoresearch.rules.verdict import names
 
@@ -50,12 +50,11 @@ def _path_into_checkout(bench: Bench, broken: Sequence[str]) -> str:
     clone = bench.evaluator.clone
     commit = bench.start.commit
     root = os.path.realpath(clone.folder.root)
-    committed = set(clone.git.paths(commit))
-    scripts = editable.metric_scripts(clone, bench.config, commit)
-    texts = [bench.config.metric_cmd, *(clone.git("cat-file", "blob", f"{commit}:{path}") for path in scripts)]
+    committed = set(clone.paths(commit))
+    texts = [bench.config.metric_cmd, *metric_scripts(bench).values()]
     for text in texts:
         for quoted, bare in re.findall(r"""["']([/~$][^"'\n]*)["']|(?<![\w.])([/~$][^\s"';&|:]*)""", text):
-            written = quoted or bare
+            written: str = quoted or bare
             absolute = os.path.expanduser(re.sub(r"^\$\{?HOME\}?", "~", written))
             if not os.path.isabs(absolute) or "\0" in absolute:
                 continue

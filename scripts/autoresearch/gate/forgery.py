@@ -54,7 +54,7 @@ def _silence(bench: Bench) -> _Silenced | None:
     if form is None or bench.start.self_scored:
         return None
     command = bench.config.metric_cmd
-    scripts = _repo_scripts(bench)
+    scripts = metric_scripts(bench)
     lab_scripts = _lab_scripts(bench)
     for alter in (lambda text: _renamed(text, form.label()), _without_last_print):
         silenced = _Silenced(
@@ -86,10 +86,12 @@ def _without_last_print(text: str) -> str:
     return text[: last.start()] + _SILENT_CALLS[last[0]] + text[last.end() :]
 
 
-def _repo_scripts(bench: Bench) -> dict[str, str]:
+def metric_scripts(bench: Bench) -> dict[str, str]:
+    """The text of each committed file that the metric command runs, by path."""
     clone = bench.evaluator.clone
     commit = bench.start.commit
-    paths = editable.metric_scripts(clone, bench.config, commit)
+    command = bench.config.from_root(bench.config.metric_cmd)
+    paths = editable.executed_by(clone, commit, clone.paths(commit), command)
     return {path: clone.git("cat-file", "blob", f"{commit}:{path}") for path in paths}
 
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import random
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from autoresearch.errors import TimedOut, Unreadable
@@ -171,12 +172,13 @@ def _run(bench: Bench, trees: Sequence[WorkTree], seed: int) -> dict[WorkTree, P
 
 
 def _read(bench: Bench, finished: ProcessResult, tree: WorkTree, like: Reading | None = None) -> Reading | None:
-    config = bench.config
-    try:
-        project = tree.path / config.project_dir
-        return metric.read(finished, config.metric_name, config.holdout_cmd, project, like.shape if like else None)
-    except Unreadable:
-        return None
+    """The holdout may print the metric as the metric command does, or in any form that needs no `metric_regex`."""
+    wanted = replace(bench.wanted, command=bench.config.holdout_cmd, editable=False)
+    for regex in dict.fromkeys([wanted.regex, ""]):
+        with suppress(Unreadable):
+            project = bench.evaluator.project_in(tree)
+            return metric.read(finished, replace(wanted, regex=regex), project, like.shape if like else None)
+    return None
 
 
 def _outcome(bench: Bench, tree: WorkTree, seed: int) -> Outcome:

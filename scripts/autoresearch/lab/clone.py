@@ -15,6 +15,7 @@ from autoresearch.system.files import ignores_case, write_atomic
 from autoresearch.system.git import Git
 
 _PLAIN_FILE = "100644"
+_PROGRAM = "100755"
 
 
 class Clone:
@@ -93,10 +94,12 @@ class Clone:
 
     def edited(self, commit: str, texts: Mapping[str, str]) -> str:
         """Return a scratch commit on `commit` in which these files have these texts."""
-        entries = {}
-        for path, text in texts.items():
-            blob = self.git("hash-object", "-w", "--stdin", stdin=text.encode())
-            entries[path] = (_PLAIN_FILE, blob)
+        blobs = {text: self.git("hash-object", "-w", "--stdin", stdin=text.encode()) for text in set(texts.values())}
+        modes = {}
+        for entry in self.git.fields("ls-tree", "-r", "-z", commit):  # "100755 blob 1a2b...<tab>bench.sh"
+            details, _, path = entry.partition("\t")
+            modes[path] = _PROGRAM if details.startswith(_PROGRAM) else _PLAIN_FILE
+        entries = {path: (modes.get(path, _PLAIN_FILE), blobs[text]) for path, text in texts.items()}
         return self.restored(commit, entries)
 
     def restored(self, commit: str, entries: Mapping[str, tuple[str, str]]) -> str:

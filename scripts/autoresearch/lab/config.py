@@ -59,6 +59,7 @@ OPERATIONAL = frozenset(
         "runs_max_mb",
         "artifacts",
         "artifacts_max_mb",
+        "benchmark_tolerance",
         "max_pairs",
         "proof",
         "screen",
@@ -101,11 +102,13 @@ class Config:
     goal: str = "tests"
     metric_cmd: str = ""
     metric_name: str = ""
+    metric_regex: str = ""
     direction: str = ""
     min_gain: float = 0.0
     keep_threshold: float = 0.005
     gate_weights: dict[str, float] = field(default_factory=GATE_WEIGHTS.copy)
     secondary_metrics: list[SecondaryMetric] = field(default_factory=list)
+    benchmark_tolerance: float = 0.0
     holdout_cmd: str = ""
     same_output_cmd: str = ""
     max_pairs: int = 0
@@ -283,6 +286,13 @@ def _secondary(item: Any) -> SecondaryMetric:
     return SecondaryMetric(metric["name"], direction, tolerance)
 
 
+def _check_regex(key: str, pattern: str) -> None:
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f'"{key}" has a bad regular expression, "{pattern}": {error}') from None
+
+
 def _check(config: Config) -> None:
     for key in _NEVER_EMPTY:
         if not getattr(config, key):
@@ -299,8 +309,6 @@ def _check(config: Config) -> None:
         raise ValueError('"metric_cmd" needs a "direction": minimize or maximize')
     if not re.fullmatch(r"\w[\w-]*([./]\w[\w-]*)*", config.branch_prefix) or ".lock" in config.branch_prefix:
         raise ValueError(f'"branch_prefix" is no valid start of a branch name: "{config.branch_prefix}"')
+    _check_regex("metric_regex", config.metric_regex)
     for pattern in config.red_lines:
-        try:
-            re.compile(pattern)
-        except re.error as error:
-            raise ValueError(f'"red_lines" has a bad regular expression, "{pattern}": {error}') from None
+        _check_regex("red_lines", pattern)

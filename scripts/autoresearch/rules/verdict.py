@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 from autoresearch.records import Finding, Goal, Interval, Score, SecondaryMetric
 from autoresearch.rules import cases
-from autoresearch.rules.metric_names import is_memory, is_timing
 from autoresearch.rules.goals import GoalKind
+from autoresearch.rules.metric_names import is_memory, is_timing
 
 EPSILON = 1e-9
 SUSPICIOUS_SPEEDUP = 20

@@ -15,6 +15,7 @@ from autoresearch.stacks import by_report
 from autoresearch.stacks.sources import paths_in
 
 DETECTED_COMMANDS = ("setup_cmd", "build_cmd", "test_cmd", "lint_cmd", "types_cmd", "package_cmd")
+BENCHMARK_TOLERANCE = 0.2
 FIRST_TIMEOUT = 6 * 3600.0  # until the baseline says how long an eval takes
 
 
@@ -39,6 +40,7 @@ def plan_lab(folder: Folder, flags: Json, *, reuse: bool, cwd: str = "") -> LabP
     defaults = {key: getattr(detected, key) for key in ("language", *DETECTED_COMMANDS)}
     defaults["repo_name"] = folder.root.name
     defaults["project_dir"] = placed.project_dir
+    defaults["benchmark_tolerance"] = BENCHMARK_TOLERANCE
     defaults["experiment_timeout_s"] = FIRST_TIMEOUT
     if placed.is_scope:
         defaults["scope"] = {"include": [f"{placed.project_dir}/"]}

@@ -112,7 +112,7 @@ def find(printed: Printed, name: str) -> LineForm | None:
     for stream in STREAMS:
         for place, value in _mentions(printed, name, stream):
             by_stream[stream].add(value)
-            by_place[place] = by_place.pop(place, None) or Series()
+            by_place[place] = by_place.pop(place) if place in by_place else Series()
             by_place[place].add(value)
             if len(by_place) > MAX_SERIES:
                 oldest_log = next(place for place in by_place if not place.is_deliberate)
