@@ -9,6 +9,7 @@ from contextlib import nullcontext
 
 from autoresearch.commands.console import say
 from autoresearch.errors import LabError, UsageError
+from autoresearch.gate.metrics import advice
 from autoresearch.lab import backup, branches, config, folder
 from autoresearch.lab.clone import Clone
 from autoresearch.lab.folder import Folder
@@ -27,6 +28,7 @@ _CONFIG_FLAGS = (
     "goal",
     "metric_cmd",
     "metric_name",
+    "metric_regex",
     "direction",
     "edit",
     "test_cmd",
@@ -45,6 +47,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--goal", choices=config.GOALS, type=str.lower, help="what to improve (default: tests)")
     add("--metric", dest="metric_cmd", metavar="CMD", help="a command that prints the number to improve")
     add("--metric-name", metavar="NAME", help="which of the numbers that it prints")
+    add("--metric-regex", metavar="REGEX", help="finds the number, as its first group, where no name does")
     directions = parser.add_mutually_exclusive_group()
     for direction in config.DIRECTIONS:
         directions.add_argument(f"--{direction}", dest="direction", action="store_const", const=direction)
@@ -91,8 +94,11 @@ def _check_flags(flags: Json) -> None:
     goal_gives_direction = flags.get("goal", "tests") != "tests"
     if "metric_cmd" in flags and "direction" not in flags and not goal_gives_direction:
         raise UsageError("--metric needs a direction; add --minimize or --maximize")
-    if "metric_cmd" not in flags and ("metric_name" in flags or "direction" in flags):
-        raise UsageError("--metric-name, --minimize and --maximize describe --metric CMD; add that, or leave them out")
+    if "metric_cmd" not in flags and flags.keys() & {"metric_name", "metric_regex", "direction"}:
+        raise UsageError(
+            "--metric-name, --metric-regex, --minimize and --maximize describe --metric CMD; "
+            "add that, or leave them out"
+        )
 
 
 def _confirmed() -> bool:
@@ -126,6 +132,8 @@ def _show_plan(repo: Folder, plan: LabPlan) -> None:
 def _show_baseline(start: Baseline) -> None:
     direction = "minimize" if start.goal.minimize else "maximize"
     say(f"Baseline: {start.goal.name} {number(start.score.value)}, to {direction}")
+    if source := advice.description(start.score.shape):
+        print(f"  {plain(source)}")
     tiers = []
     for name, value in start.score.tiers.items():
         shown = "absent" if value is None else f"{value:.3f}"

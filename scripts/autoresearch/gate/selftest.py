@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from autoresearch import stacks
 from autoresearch.errors import LabError, Unreadable
+from autoresearch.gate import blind_metric
 from autoresearch.gate.bench import Bench
 from autoresearch.gate.evaluator import Evaluator
 from autoresearch.records import Baseline
 from autoresearch.rules import policy, verdict
 from autoresearch.stacks.sources import paths_in
-
-MAX_BROKEN = 200
 
 
 def check_tree(bench: Bench, commit: str) -> None:
@@ -32,7 +31,7 @@ def check_tree(bench: Bench, commit: str) -> None:
 def broken_source(bench: Bench, baseline: Baseline, rules: policy.Policy) -> tuple[str, list[str]]:
     """A commit in which the editable source is ruined, and the paths of that source."""
     broken = stacks.sabotage(bench.config.language, policy.editable(rules))
-    commit = bench.evaluator.clone.edited(baseline.commit, dict(list(broken.items())[:MAX_BROKEN]))
+    commit = bench.evaluator.clone.edited(baseline.commit, broken)
     return commit, list(broken)
 
 
@@ -46,8 +45,9 @@ def blindness(bench: Bench, baseline: Baseline, rules: policy.Policy) -> str:
         return ""
     moved = abs(score.value - baseline.score.value) > 4 * baseline.goal.noise
     got_worse = moved and baseline.goal.gain(baseline.score.value, score.value) < 0
+    about_metric = blind_metric.warning(bench, commit, score, list(broken))
     if got_worse or verdict.gate_veto(baseline.score, score):
-        return ""
+        return about_metric
     return (
         f"deliberately broken source ({verdict.names(broken)}) went unnoticed, so a change that breaks it could "
         "be kept; give a --test-cmd or --metric that runs this code"

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from autoresearch.errors import TimedOut, Unreadable
 from autoresearch.lab import artifacts
-from autoresearch.loop.experiment import checks, confirm, left_out, measure, rows
+from autoresearch.loop.experiment import checks, confirm, left_out, measure, rows, scrutiny
 from autoresearch.loop.experiment.build import Builder
 from autoresearch.loop.experiment.critic import Critic
 from autoresearch.loop.experiment.evidence import Attempt, Change, Evidence, Veto, veto
@@ -124,6 +124,10 @@ class Pipeline:
     def _confirm(self, change: Change, measurement: Measurement) -> None:
         self._enter("confirm")
         veto(confirm.frozen_files(self.bench, self.session.policy))
+        doubt = scrutiny.check(self.bench, self.attempt.base, change.files, measurement)
+        if doubt and doubt.status != "held":
+            raise Veto(doubt)
+        self.evidence.hold(doubt)
         veto(confirm.tests(self.bench, self.session.rescorer, self.attempt, change, measurement))
         veto(confirm.same_output(self.bench, self.bench.start.commit))
 
