@@ -81,7 +81,8 @@ def test_a_filter_of_the_repos_own_runs_the_users_script_with_the_users_settings
         ("git-crypt", ["init"], "git-crypt", b"\0GITCRYPT"),
     ],
 )
-def test_git_lfs_and_git_crypt(tmp_path, program, set_up, driver, stored):
+def test_git_lfs_and_git_crypt(tmp_path, monkeypatch, program, set_up, driver, stored):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "Ann's 100%fine cache"))
     repo = make_repo(tmp_path / "repo", {".gitattributes": f"*.dat filter={driver} -text\n"})
     subprocess.run([need(program), *set_up], cwd=repo, check=True, capture_output=True)
     commit(repo, {"old.dat": "old content\n"})
@@ -93,7 +94,12 @@ def test_git_lfs_and_git_crypt(tmp_path, program, set_up, driver, stored):
     blobs = changed(tree)
     assert list(blobs) == ["new.dat"] and blobs["new.dat"].startswith(stored)
 
+    assert not any(b"new content" in path.read_bytes() for path in repo.glob(".git/**/*") if path.is_file())
+
     kept = tree.snapshot("keep")
+    judged = WorkTree(tree.clone, "judged")
+    judged.reset(kept)
+    assert (judged.path / "new.dat").read_text() == "new content\n" * 500
     tree.clone.bring_back("exp0001", kept, tree.commit)
     assert (repo / ".git/config").read_bytes() == settings
     git(repo, "checkout", "-q", kept)

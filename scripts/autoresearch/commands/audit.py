@@ -7,7 +7,7 @@ import json
 import time
 from datetime import datetime
 
-from autoresearch.commands.run import duration
+from autoresearch.commands.console import duration
 from autoresearch.errors import LabError
 from autoresearch.lab import audit, folder
 from autoresearch.lab.store import Lab

@@ -7,10 +7,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from autoresearch.lab import diff, index
+from autoresearch.lab import diff, index, lfs
 from autoresearch.lab.clone import Clone
 from autoresearch.records import FileChange
 from autoresearch.rules import secrets
+from autoresearch.system.files import remove
 from autoresearch.system.git import Git
 
 MAX_BYTES = 1 << 20
@@ -22,12 +23,15 @@ def worth_copying(git: Git, entries: Sequence[diff.Entry], changes: Sequence[Fil
     for entry, change in zip(entries, changes):
         if entry.new_mode in (diff.ABSENT, index.SUBMODULE):
             continue
-        if change.new is not None and change.new.startswith("\0"):  # binary or very long, so it has no lines
+        text = change.new or ""
+        if lfs.is_pointer(text):
+            return False
+        if text.startswith("\0"):  # binary or very long, so it has no lines
             if int(git("cat-file", "-s", entry.new)) > MAX_BYTES:
                 return False
             added = git.raw("cat-file", "blob", entry.new).decode("latin-1")
         else:
-            added = "\n".join(text for _, text in change.added)
+            added = "\n".join(line for _, line in change.added)
         added_bytes += len(added)
         if added_bytes > MAX_BYTES or secrets.find(added) or secrets.find(entry.path):
             return False
@@ -42,3 +46,4 @@ def forget_large_files(clone: Clone) -> None:
     for path in clone.git.git_dir.glob("objects/??/*"):
         if path.stat().st_size > MAX_BYTES:
             path.unlink()
+    remove(lfs.private_store(clone.git.git_dir))

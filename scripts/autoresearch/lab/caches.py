@@ -60,7 +60,7 @@ def take_over(folder: Folder, lab_id: str) -> None:
             continue
         if cache.place == place_of(folder.root) or has_lost_its_checkout(cache, folder):
             own.mkdir(parents=True, exist_ok=True, mode=0o700)
-            for part in ("clone.git/objects", "launch"):
+            for part in ("clone.git/objects", "clone.git/lfs", "launch"):
                 if (cache.path / part).is_dir():
                     shutil.copytree(cache.path / part, own / part, copy_function=_copy_if_new, dirs_exist_ok=True)
             delete(cache.path)

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from autoresearch.errors import UsageError
-from autoresearch.lab import git_config, index, phantoms, sparse
+from autoresearch.lab import git_config, index, lfs, phantoms, sparse
 from autoresearch.lab.folder import Folder
 from autoresearch.system.files import ignores_case, write_atomic
 from autoresearch.system.git import Git
@@ -30,7 +30,13 @@ class Clone:
         common_dir, object_format = folder.git("rev-parse", "--git-common-dir", "--show-object-format").split("\n")
         self.common = folder.root / common_dir  # the part of the user's `.git` that all their worktrees share
         settings = git_config.read(folder)
-        self._config = git_config.render(folder, settings, object_format, ignore_case=ignores_case(self.cache.parent))
+        self._config = git_config.render(
+            folder,
+            settings,
+            object_format,
+            ignore_case=ignores_case(self.cache.parent),
+            lfs_store=lfs.private_store(self.git.git_dir),
+        )
         self.is_partial = sparse.is_partial(settings)
         self._sparse_patterns = sparse.patterns_file(folder, settings)
         self.tags = folder.git("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")
@@ -68,6 +74,7 @@ class Clone:
     def bring_back(self, experiment: str, commit: str, base: str) -> None:
         """Make a commit reachable in the user's repo. Unlike a fetch, this does not slow down as refs pile up."""
         if commit != base:
+            lfs.copy_content(self.git, base, commit, users_store=self.common / "lfs")
             wanted = f"{commit}\n^{base}\n".encode()
             pack = self.git.raw("pack-objects", "--revs", "--stdout", "--local", "--window=0", "-q", stdin=wanted)
             self.folder.git("unpack-objects", "-q", stdin=pack)

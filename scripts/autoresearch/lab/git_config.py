@@ -31,7 +31,7 @@ def read(folder: Folder) -> dict[str, str]:
     return settings
 
 
-def render(folder: Folder, users: dict[str, str], object_format: str, ignore_case: bool) -> str:
+def render(folder: Folder, users: dict[str, str], object_format: str, ignore_case: bool, lfs_store: Path) -> str:
     """Return the file's text. `users` is what `read` gave, and `ignore_case` describes the disk of the trees."""
     settings = {
         "core.repositoryformatversion": "0",
@@ -44,8 +44,11 @@ def render(folder: Folder, users: dict[str, str], object_format: str, ignore_cas
     for key, value in users.items():
         if not _CONVERSION_KEY.fullmatch(key):
             continue
-        is_command = key.endswith(_FILTER_COMMANDS) and value != ""
-        settings[key] = _in_users_repo(value, folder) if is_command else value
+        settings[key] = value
+        if key.endswith(_FILTER_COMMANDS) and value:
+            settings[key] = _in_users_repo(value, folder)
+            if key.startswith("filter.lfs.") and "lfs.storage" not in users:
+                settings[key] = _with_own_lfs_store(settings[key], lfs_store, folder)
     return "".join(_stanza(key, value) for key, value in settings.items())
 
 
@@ -63,7 +66,18 @@ def _in_users_repo(command: str, folder: Folder) -> str:
     return f"export GIT_DIR={_shell_word(folder.git.git_dir)}; {_RELATIVE_PATH.sub(from_checkout, command)}"
 
 
-def _shell_word(path: Path) -> str:
+def _with_own_lfs_store(command: str, store: Path, folder: Folder) -> str:
+    """Git LFS then writes to `store`. It still reads the user's, which it looks for beside any alternate objects."""
+    setting = "'lfs.storage=" + str(store).replace("'", "'\\''") + "'"  # quoted as `git -c` passes it on
+    earlier_settings = '"${GIT_CONFIG_PARAMETERS:+$GIT_CONFIG_PARAMETERS }"'
+    objects = folder.root / folder.git("rev-parse", "--git-path", "objects")
+    return (
+        f"export GIT_CONFIG_PARAMETERS={earlier_settings}{_shell_word(setting)}; "
+        f"export GIT_ALTERNATE_OBJECT_DIRECTORIES={_shell_word(objects)}; {command}"
+    )
+
+
+def _shell_word(path: Path | str) -> str:
     """Quote a path for a filter's command, in which git would replace `%f` and `%%`."""
     return shlex.quote(str(path)).replace("%", "%''")
 
