@@ -231,6 +231,15 @@ def test_a_node_that_keeps_losing_jobs_needs_a_person(make, monkeypatch):
         through.run([fatal])
 
 
+def test_a_node_whose_temporary_folder_is_full_is_an_outage(make, tmp_path):
+    if sys.platform != "linux" or subprocess.run([need("unshare"), "-rm", "true"]).returncode:
+        machines.missing("a mount namespace")
+    small = """exec unshare -rm sh -c 'mount -t tmpfs -o size=1m tmpfs "$TMPDIR" && exec "$@"' sh "$@" """
+    program(tmp_path, "small", small)
+    with pytest.raises(Outage, match="temporary folder .* is full"):
+        make("small").run([job('cat /dev/zero > "$TMPDIR/junk"; echo 12')])
+
+
 def test_a_node_that_falls_silent_is_an_outage(make, monkeypatch):
     monkeypatch.setattr(launcher, "SILENCE_S", 0)
     through = make("nice")

@@ -9,6 +9,7 @@ import json
 import os
 import shutil
 import signal
+import sys
 import threading
 import time
 import uuid
@@ -16,8 +17,8 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from autoresearch.errors import Cancelled
-from autoresearch.system import isolate, process
+from autoresearch.errors import Cancelled, Outage
+from autoresearch.system import isolate, process, temp_folder
 from autoresearch.system.files import write_atomic
 
 # The request is renamed as it goes from one state to the next.
@@ -73,6 +74,8 @@ def main(place: str) -> None:
     try:
         with suppress(Cancelled), process.guarded(uuid.uuid4().hex):
             _serve(folder)
+    except Outage as outage:  # with no result, the runner waits and sends the jobs again
+        print(outage, file=sys.stderr)
     finally:
         with suppress(FileNotFoundError):
             (folder / RUNNING).rename(folder / ENDED)
@@ -100,7 +103,9 @@ def _run(job: JobRequest, output_stem: Path) -> JobResult:
     changed = {**os.environ, **job.env}
     env = {name: value for name, value in changed.items() if value is not None}
     argv = isolate.offline(job.argv) if job.offline else job.argv
+    temp_folder.require_room()
     result = process.run(argv, cwd=job.cwd, timeout=job.timeout, env=env)
+    temp_folder.require_room()  # or the output may have been cut short
     _save(result.stdout, output_stem.with_suffix(".out"))
     _save(result.stderr, output_stem.with_suffix(".err"))
     return JobResult(code=result.code, seconds=result.seconds, timed_out=result.timed_out)
