@@ -7,6 +7,7 @@ import pytest
 
 from autoresearch.lab import backup, folder
 from autoresearch.lab.store import Lab
+from autoresearch.system.files import signature
 from e2e.harness import files_of
 from support import make_repo, write
 
@@ -39,6 +40,13 @@ def test_the_backup_follows_the_lab_but_not_a_deletion_in_progress(repo):
     backup.refresh(repo)
     assert backup.restore_if_deleted(repo)
     assert files_of(repo.path) == expected
+
+
+def test_the_files_that_a_runner_appends_to_get_no_second_link(repo):
+    write(repo.path, {"results.tsv": "header\n", "log.md": "# Log\n"})
+    before = [signature(repo.path / name) for name in ("results.tsv", "log.md")]
+    backup.refresh(repo)
+    assert [signature(repo.path / name) for name in ("results.tsv", "log.md")] == before
 
 
 def test_artifacts_that_were_pruned_for_room_leave_the_backup_too(repo):

@@ -18,8 +18,17 @@ from autoresearch.lab.folder import Folder
 from autoresearch.system.files import remove
 
 _JOURNAL = "journal.jsonl"
-# What is under a cap on disk use, which a second link would defeat, and a runner's passing state.
-_UNSAVED = ("runs", "artifacts", ".runner.lock", ".heartbeat", ".snapshot", ".engine-new")
+_UNSAVED = (
+    "runs",  # logs
+    # The journal gives these two again, and a runner would take a second link to them for tampering.
+    "results.tsv",
+    "log.md",
+    # A runner's passing state.
+    ".runner.lock",
+    ".heartbeat",
+    ".snapshot",
+    ".engine-new",
+)
 
 
 def refresh(folder: Folder, forget_removed: bool = False) -> None:
