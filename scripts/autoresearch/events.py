@@ -401,6 +401,16 @@ class IdeasQueued(Event):
     ideas: list[QueuedIdea]
 
 
+@journaled_as("dropped")
+@dataclass(frozen=True)
+class IdeaDropped(Event):
+    """Earlier experiments have answered the idea, so it gets none of its own."""
+
+    key: str
+    text: str
+    why: str
+
+
 # A person's decisions
 
 

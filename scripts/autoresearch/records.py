@@ -85,6 +85,7 @@ class Reading:
     metrics: dict[str, float] = field(default_factory=dict)
     cases: list[Case] = field(default_factory=list)
     shape: list[str] = field(default_factory=list)  # what the value was made from; later readings must match
+    output: str = field(default="", compare=False)  # the last lines that it printed
 
 
 @dataclass(frozen=True)
@@ -102,6 +103,7 @@ class Score:
     cases: dict[str, list[Case]] = field(default_factory=dict)  # by gate; the goal's are under "goal"
     shape: list[str] = field(default_factory=list)  # of the goal's reading
     notes: str = ""  # what fails now, in the tools' own words
+    evidence: str = optional("")  # for the builder: the end of the metric's output, or where the goal falls short
 
 
 @dataclass(frozen=True)

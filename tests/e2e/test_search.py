@@ -18,7 +18,7 @@ def prompts(study, role="builder"):
 
 def steered(study, signal):
     """The numbers of the experiments whose prompt has the signal's advice."""
-    return [at for at, prompt in enumerate(prompts(study), 1) if SIGNALS[signal][1] in prompt]
+    return [at for at, prompt in enumerate(prompts(study), 1) if SIGNALS[signal].advice in prompt]
 
 
 def topics(study):

@@ -14,6 +14,7 @@ from autoresearch.lab import backup, branches, config, folder
 from autoresearch.lab.clone import Clone
 from autoresearch.lab.folder import Folder
 from autoresearch.lab.store import Lab
+from autoresearch.loop.briefing import program
 from autoresearch.loop.run import study
 from autoresearch.records import Baseline, Json
 from autoresearch.scaffold.archive import archived
@@ -120,6 +121,8 @@ def _show_plan(repo: Folder, plan: LabPlan) -> None:
         if command := getattr(plan.config, key):
             print(f"  {key.removesuffix('_cmd'):<8} {plain(command)}")
     for note in plan.notes:
+        say(f"Note: {note}")
+    if note := program.note_on_repos_own(repo.root, plan.config):
         say(f"Note: {note}")
     if not repo.journal.exists() and (saved := backup.newest(repo)):
         say(f"Note: an earlier lab was deleted. Its program.md, config and holdout are still in {saved}")

@@ -161,10 +161,13 @@ class Bench:
     def reading(self, finished: ProcessResult, tree: WorkTree, shape: list[str] | None) -> Reading:
         """The goal's value in the output of a command that ran in this tree."""
         self.wall[tree] = finished.seconds
-        config = self.config
         if not self.kind.is_command:
             score = self._score(finished)
             return Reading(score.value, score.metrics)
+        return replace(self._command_reading(finished, tree, shape), output=result.ending(finished))
+
+    def _command_reading(self, finished: ProcessResult, tree: WorkTree, shape: list[str] | None) -> Reading:
+        config = self.config
         if shape == WALL_CLOCK and finished.ok:
             return Reading(finished.seconds, shape=shape)
         if finished.code:
@@ -186,7 +189,9 @@ def merged(gated: Score, reading: Reading) -> Score:
         cases["goal"] = reading.cases
     # The eval's metrics win: the metric command may be the very file that the model edits.
     metrics = {**reading.metrics, **gated.metrics}
-    return replace(gated, value=reading.value, metrics=metrics, cases=cases, shape=reading.shape)
+    return replace(
+        gated, value=reading.value, metrics=metrics, cases=cases, shape=reading.shape, evidence=reading.output
+    )
 
 
 def typical(gated: Score, readings: Sequence[Reading]) -> Score:

@@ -65,6 +65,7 @@ class Evaluator:
         self.pins.copy_to(clone.cache / "judge" / name)
         self.launcher = Launcher(config.eval_launcher, clone.cache) if config.eval_launcher else None
         self.machine = MachineLock()
+        self.advising: set[WorkTree] = set()  # trees in which code runs for a builder, who reads what it prints
         self.held_out: dict[str, Reading] = {}  # what the holdout said of each version, which no file may hold
         self.on_outage: Callable[[Outage], None] = _give_up
         self.commands_run = 0  # so far, to show progress
@@ -172,6 +173,8 @@ class Evaluator:
             argv = isolate.sandboxed(argv, project, [tree.path, scratch], hidden, readable, not config.offline)
         elif config.offline:
             argv = isolate.offline(argv)
+        if tree in self.advising and not config.sandbox and not self.launcher:
+            argv = isolate.hiding(argv, [lab / "holdout", self.folder.backups])
         return Job(tuple(argv), str(project), env, config.experiment_timeout_s)
 
     def run(self, jobs: Sequence[Job]) -> list[ProcessResult]:

@@ -168,6 +168,8 @@ def _evaluate(context: Context) -> Json:
         "cases": cases,
         "notes": "\n".join(crash_notes + context.notes)[:MAX_NOTES],
     }
+    if evidence := context.evidence.get(context.config.goal):
+        result["evidence"] = evidence
     if context.at_baseline:
         result["reference"] = {"tests": {}, "warnings": [], **context.reference}
     return result

@@ -7,6 +7,7 @@ import math
 import re
 from typing import Any
 
+from autoresearch.ansi import strip_ansi
 from autoresearch.errors import Unreadable
 from autoresearch.gate.tiers import TIERS
 from autoresearch.records import Json, Score
@@ -16,6 +17,9 @@ from autoresearch.rules.secrets import mask
 from autoresearch.rules.verdict import names
 from autoresearch.system.process import MAX_LINE, ProcessResult
 
+MAX_EVIDENCE = 4000  # characters
+OUTPUT_LINES = 25
+OUTPUT_WIDTH = 200
 MAX_NAMES = 200
 MAX_TRAILING_OBJECTS = 50  # other JSON objects that may follow the result
 
@@ -48,8 +52,28 @@ def read(ran: ProcessResult) -> tuple[Score, Json]:
         metrics=metrics,
         cases={name: cases.validate(raw) for name, raw in _object(data, "cases").items()},
         notes=notes,
+        evidence=mask(str(data.get("evidence") or ""))[:MAX_EVIDENCE],
     )
     return score, _object(data, "reference")
+
+
+def ending(ran: ProcessResult) -> str:
+    """How a command's output ends, as a terminal would show it. Neither stream crowds out the other."""
+    streams = [_last_lines(ran.stdout.tail(20_000)), _last_lines(ran.stderr.tail(20_000))]
+    streams = [lines for lines in streams if lines]
+    shown = []
+    for lines in streams:
+        shown += lines[-(OUTPUT_LINES // len(streams)) :]
+    return "\n".join(shown)
+
+
+def _last_lines(output: str) -> list[str]:
+    lines = []
+    for line in strip_ansi(output).split("\n"):
+        final_state = line.rstrip().rpartition("\r")[2]  # of a progress bar
+        if final_state:
+            lines.append(final_state)
+    return [line[:OUTPUT_WIDTH] for line in mask("\n".join(lines)).split("\n") if line]
 
 
 def last_words(ran: ProcessResult) -> str:

@@ -13,6 +13,7 @@ from autoresearch.rules.secrets import mask
 from autoresearch.system.files import write_atomic
 
 TEST_EDITS = "test-edits.patch"  # what a builder changed in starting tests, which is left out of its commit
+OUTPUT = "output.txt"  # how the output of the change's measurement ended, for later builders
 FOR_A_PERSON = ("why.md", "proposal.md", TEST_EDITS)  # never pruned
 _PRUNE_TO = 0.8  # of the cap, so that pruning is seldom needed
 
@@ -41,6 +42,13 @@ class Runs:
                 self._bytes_used += len(text.encode(errors="replace"))
             if self._bytes_used is None or self._bytes_used > self.max_bytes:
                 self._bytes_used = self._prune()
+
+    def read(self, experiment: str, name: str) -> str:
+        """One of an experiment's files, or "" if it has none or that was pruned."""
+        try:
+            return (self.folder.run_dir(experiment) / name).read_text(encoding="utf-8", errors="replace")
+        except FileNotFoundError:
+            return ""
 
     def _prune(self) -> int:
         """Remove the oldest files if the cap is passed, and return the size of those that are left."""

@@ -6,9 +6,11 @@ the agent and for build tools: nothing done to that one can affect a snapshot or
 
 from __future__ import annotations
 
+import copy
 import hashlib
 import os
 import re
+import shutil
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -114,6 +116,14 @@ class WorkTree:
         phantoms.stage_real_changes(self.git, self.commit, self.clone.cache)
         self._snapshot = self.git.commit(index.write_tree(self.git), self.commit, message)
         return self._snapshot
+
+    def with_spare_index(self) -> WorkTree:
+        """The same files through a copy of the index, so that a snapshot of work in progress leaves no trace."""
+        spare = copy.copy(self)
+        spare.git = replace(self.git, index=self.own / "spare-index")
+        (self.own / "spare-index.lock").unlink(missing_ok=True)
+        shutil.copy2(self.own / "index", self.own / "spare-index")
+        return spare
 
     def untracked(self, folders: bool = False) -> set[str]:
         """List the files, ignored or not, that a reset would remove. `folders` names a whole new folder once."""

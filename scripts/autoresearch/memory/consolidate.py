@@ -10,7 +10,7 @@ from autoresearch.memory.draft import Draft, removal_limit
 from autoresearch.memory.record import MAX_EVIDENCE, RANK, Record
 from autoresearch.memory.sanitise import line
 from autoresearch.memory.store import Memory
-from autoresearch.records import KEPT, Experiment
+from autoresearch.records import BUILT_ON, Experiment
 
 EVERY = 10  # experiments
 MOST_NEW_RECORDS = 30 * EVERY  # more than those experiments can have left
@@ -78,7 +78,9 @@ def _link_if_contradictory(draft: Draft, earlier: Record, later: Record) -> None
 
 def _merge(draft: Draft, earlier: Record, later: Record) -> bool:
     """Merge two records into the more trusted one, if they are duplicates. Returns whether they were."""
-    if later.trust == "promoted":  # two keeps are two gains, however alike their words
+    if later.trust == "promoted" or later.body.startswith(
+        "provisional"
+    ):  # two keeps are two gains, however alike their words
         return False
     if _substance(earlier) != _substance(later):
         return False
@@ -106,9 +108,9 @@ def _expire_unconfirmed(draft: Draft, at_most: int) -> None:
 
 def _derive_heuristics(draft: Draft, recent: Sequence[Experiment]) -> None:
     """Note which of the files that were tried lately have often, or seldom, brought a keep."""
-    decided = [row for row in recent if row.files and (row.status in KEPT or outcomes.is_dead_end(row))]
+    decided = [row for row in recent if row.files and (row.status in BUILT_ON or outcomes.is_dead_end(row))]
     tried = Counter(row.files[0] for row in decided)
-    kept = Counter(row.files[0] for row in decided if row.status in KEPT)
+    kept = Counter(row.files[0] for row in decided if row.status in BUILT_ON)
     known = {
         record.gist: record
         for record in draft.memory.records.values()

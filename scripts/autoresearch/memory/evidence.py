@@ -8,7 +8,7 @@ from autoresearch.memory import operations, outcomes, words
 from autoresearch.memory.draft import Draft, kind_named
 from autoresearch.memory.record import MAX_EVIDENCE, Kind, Record, Trust
 from autoresearch.memory.sanitise import claim, line
-from autoresearch.records import KEPT, Experiment
+from autoresearch.records import BUILT_ON, KEPT, Experiment
 from autoresearch.replies import Lesson
 
 SALIENCE_WHEN_IT_PAID = 5  # a kept change cited the record
@@ -23,7 +23,7 @@ _AFTER_CONFIRMATION: dict[Trust, Trust] = {
 def record_result(draft: Draft, row: Experiment, keywords: str) -> Record:
     """Record what was tried and how it ended. A failure also confirms earlier failures of the same change."""
     kind = _kind_of(row)
-    if kind == "failure":
+    if outcomes.is_dead_end(row):
         _confirm_earlier_failures(draft, row)
     is_measured = outcomes.is_measured(row)
     record = draft.add(
@@ -58,8 +58,8 @@ def record_lessons(draft: Draft, row: Experiment, lessons: Sequence[Lesson]) -> 
     for lesson in lessons:
         kind = kind_named(lesson.kind)
         record = draft.add(kind, lesson.text, author="model", origin=row.id, files=outcomes.files_of(row))
-        if row.status in KEPT and record.author == "model":
-            _confirm(draft, record, row.id, promote=record.kind == "procedure")
+        if row.status in BUILT_ON and record.author == "model":
+            _confirm(draft, record, row.id, promote=record.kind == "procedure" and row.status in KEPT)
 
 
 def record_feedback(draft: Draft, row: Experiment, recalled: Sequence[str], cited: Collection[str]) -> None:
@@ -72,7 +72,7 @@ def record_feedback(draft: Draft, row: Experiment, recalled: Sequence[str], cite
             draft.update(record.id, salience=max(0, record.salience + SALIENCE_WHEN_IGNORED))
             continue
         draft.update(record.id, uses=record.uses + 1)
-        if row.status in KEPT:
+        if row.status in BUILT_ON:
             draft.update(record.id, salience=min(100, record.salience + SALIENCE_WHEN_IT_PAID))
             if record.author == "model":
                 _confirm(draft, record, row.id)
@@ -86,18 +86,41 @@ def record_surprise(draft: Draft, row: Experiment, result: Record, prediction: s
         operations.perform(draft, operations.Request("rethink", id=result.id, text=doubt, origin=row.id))
 
 
+def record_settled(draft: Draft, row: Experiment) -> None:
+    """The row says how a provisional change's proof went. The change itself was learned from when it was screened."""
+    screened = [record for record in draft.memory.records.values() if row.settles in record.evidence]
+    if row.status not in KEPT:
+        _withdraw(draft, screened, {row.settles}, why=f"{row.settles} did not pass its proof")
+        keywords = next((record.keywords for record in screened if record.keywords), "")
+        record_result(draft, row, keywords)
+        return
+    for record in screened:
+        if record.kind != "procedure" or record.origin != row.settles or not _takes_evidence(record):
+            continue
+        draft.update(record.id, trust="promoted")
+        if record.author == "lab":
+            draft.update(record.id, body=outcomes.outcome_of(row))
+
+
 def record_reverted(draft: Draft, keep_ids: Collection[str]) -> None:
-    """Deprecate the records whose only evidence is these keeps."""
     for record in draft.memory.records.values():
-        rests_on_them = record.evidence and all(experiment_id in keep_ids for experiment_id in record.evidence)
+        if record.evidence:
+            _withdraw(draft, [record], keep_ids, why=f"the commit of {record.evidence[-1]} was reverted")
+
+
+def _withdraw(draft: Draft, records: Sequence[Record], experiment_ids: Collection[str], why: str) -> None:
+    """Deprecate those of the records whose only evidence is these experiments."""
+    for record in records:
+        rests_on_them = all(experiment_id in experiment_ids for experiment_id in record.evidence)
         if rests_on_them and record.at_least("candidate") and not record.locked:
-            operations.supersede(draft, record.id, why=f"the commit of {record.evidence[-1]} was reverted")
+            operations.supersede(draft, record.id, why)
 
 
 def _kind_of(row: Experiment) -> Kind:
-    if row.status in KEPT:
+    if row.status in BUILT_ON:
         return "procedure"
-    if outcomes.is_dead_end(row):
+    # A crash is no dead end, but its error is a mistake to avoid.
+    if outcomes.is_dead_end(row) or (row.status == "crash" and outcomes.is_measured(row)):
         return "failure"
     return "episode"
 
@@ -105,6 +128,8 @@ def _kind_of(row: Experiment) -> Kind:
 def _trust_of(row: Experiment) -> Trust:
     if row.status in KEPT:
         return "promoted"
+    if row.status == "provisional":
+        return "verified"
     if outcomes.is_measured(row) or row.status == "held":
         return "candidate"
     return "untrusted"

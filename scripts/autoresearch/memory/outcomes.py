@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from autoresearch.memory.sanitise import claim, line
-from autoresearch.records import KEPT, Experiment
+from autoresearch.records import BUILT_ON, Experiment
 
 MAX_FILES = 3  # that one record names
 MAX_REASON = 240  # characters
@@ -16,8 +16,8 @@ def is_measured(row: Experiment) -> bool:
 
 
 def is_dead_end(row: Experiment) -> bool:
-    """Whether the row speaks against trying its idea again."""
-    return is_measured(row) and row.status not in (*KEPT, "inconclusive", "baseline")
+    """Whether the row speaks against trying its idea again. A crash speaks only against that attempt's code."""
+    return is_measured(row) and row.status not in (*BUILT_ON, "inconclusive", "crash", "baseline")
 
 
 def gist_of(row: Experiment) -> str:
@@ -29,12 +29,14 @@ def gist_of(row: Experiment) -> str:
     return line(f"A change to {files or 'nothing'}")
 
 
+def reason_of(row: Experiment) -> str:
+    """Why it ended so. Of the holdout, a model learns only that it failed."""
+    return "the holdout failed" if row.cause == "holdout" else claim(row.reason, MAX_REASON)
+
+
 def outcome_of(row: Experiment) -> str:
-    """How it ended. Of the holdout, a model learns only that it failed."""
-    reason = "the holdout failed" if row.cause == "holdout" else claim(row.reason, MAX_REASON)
-    if not reason:
-        return row.status
-    return f"{row.status}: {reason}"
+    reason = reason_of(row)
+    return f"{row.status}: {reason}" if reason else row.status
 
 
 def files_of(row: Experiment) -> tuple[str, ...]:

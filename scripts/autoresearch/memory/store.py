@@ -14,7 +14,7 @@ from autoresearch.memory.changes import Change, changes_of
 from autoresearch.memory.index import Index
 from autoresearch.memory.record import Kind, Record, id_of
 from autoresearch.memory.settings import Settings
-from autoresearch.records import KEPT, Json
+from autoresearch.records import BUILT_ON, Json
 from autoresearch.replies import BuilderReply
 
 INDEXED_BODY = 1000  # characters
@@ -96,9 +96,11 @@ class Memory:
 
     def _on_result(self, event: Result) -> None:
         row = event.experiment
-        self.age += 1
         self.unlearned[row.id] = Unlearned(event.reply, event.recalled)
-        if row.status in KEPT:
+        if row.settles:  # it is no new experiment
+            return
+        self.age += 1
+        if row.status in BUILT_ON:
             for path in row.files:
                 self.changed_at[path] = self.age
 

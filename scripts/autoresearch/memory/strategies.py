@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from autoresearch.records import KEPT, Experiment, Json
+from autoresearch.records import BUILT_ON, Experiment, Json
 
 ROLES = ("builder", "researcher", "critic")  # those that have a strategy
 COLD_START = 5  # a study's first experiments, which use `explore`
@@ -101,7 +101,7 @@ def _for_the_builder(recent: Sequence[Experiment], signals: Collection[str], age
         return "debug"
     if "plateau" in signals:
         return "recon"
-    if any(row.status in KEPT for row in recent[-EXPLOIT_FOR:]):
+    if any(row.status in BUILT_ON for row in recent[-EXPLOIT_FOR:]):
         return "exploit"
     if age < COLD_START:
         return "explore"

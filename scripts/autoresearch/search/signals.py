@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 from autoresearch.memory.outcomes import gist_of, is_measured, outcome_of
 from autoresearch.memory.sanitise import fence, line
-from autoresearch.records import KEPT, Experiment, Goal
+from autoresearch.records import BUILT_ON, Experiment, Goal
 
 PLATEAU_KEEPS = 5
 PLATEAU_GAIN = 0.005  # as a share of the goal's value
-_DISCARDS = ("discard", "interesting", "inconclusive", "blocked")
+_DISCARDS = ("discard", "interesting", "blocked")
 
 
 @dataclass(frozen=True)
@@ -26,9 +26,15 @@ class Progress:
     ceiling: str  # why nothing is left to gain, or ""
     has_elsewhere: bool  # the builder may edit more than one file
 
+    @property
+    def decided(self) -> list[Experiment]:
+        """An inconclusive change may be a real gain, so it neither extends a run of failures nor ends one."""
+        return [row for row in self.rows if row.status != "inconclusive"]
+
     def last_ended(self, count: int, statuses: Collection[str]) -> bool:
-        """Whether each of the last `count` experiments ended in one of these statuses."""
-        return len(self.rows) >= count and all(row.status in statuses for row in self.rows[-count:])
+        """Whether each of the last `count` decided experiments ended in one of these statuses."""
+        last = self.decided[-count:]
+        return len(last) == count and all(row.status in statuses for row in last)
 
 
 @dataclass(frozen=True)
@@ -65,9 +71,9 @@ def _same_area(progress: Progress) -> str:
 
 
 def _alternating(progress: Progress) -> str:
-    if not progress.last_ended(4, (*KEPT, *_DISCARDS)):
+    if not progress.last_ended(4, (*BUILT_ON, *_DISCARDS)):
         return ""
-    kept = [row.status in KEPT for row in progress.rows[-4:]]
+    kept = [row.status in BUILT_ON for row in progress.decided[-4:]]
     if all(earlier != later for earlier, later in zip(kept, kept[1:])):
         return "keeps and discards alternate"
     return ""
@@ -101,7 +107,7 @@ def _contradiction(progress: Progress) -> str:
 
 def _branch_stagnant(progress: Progress) -> str:
     leader = progress.leader
-    is_stagnant = progress.last_ended(3, _DISCARDS) and all(is_measured(row) for row in progress.rows[-3:])
+    is_stagnant = progress.last_ended(3, _DISCARDS) and all(is_measured(row) for row in progress.decided[-3:])
     if not leader or not is_stagnant:
         return ""
     return f'{leader.branch} is ahead, after "{gist_of(leader)}"; `autoresearch fork {leader.id}` continues from there'

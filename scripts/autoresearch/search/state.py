@@ -5,11 +5,21 @@ from __future__ import annotations
 import hashlib
 from dataclasses import dataclass, field
 
-from autoresearch.codec import encode
-from autoresearch.events import Event, IdeasQueued, QueuedIdea, ResearcherAsked, Result
+from autoresearch.codec import decode, encode
+from autoresearch.events import Event, IdeaDropped, IdeasQueued, QueuedIdea, ResearcherAsked, Result
 from autoresearch.memory.sanitise import claim
-from autoresearch.records import KEPT, Experiment, Json, Topic
+from autoresearch.records import BUILT_ON, KEPT, Experiment, Json, Topic
 from autoresearch.search.bandit import Arm
+
+REMEMBERED = 200  # the last experiments, whose wording is kept
+
+
+@dataclass(frozen=True)
+class Wording:
+    """What an experiment was about, besides the description in its row."""
+
+    topic: str = ""
+    keywords: str = ""
 
 
 def key_of(text: str) -> str:
@@ -21,8 +31,11 @@ def key_of(text: str) -> str:
 @dataclass
 class Search:
     queues: dict[str, dict[str, QueuedIdea]] = field(default_factory=dict)  # untried ideas, by source and then by key
-    tried: dict[str, str] = field(default_factory=dict)  # for each topic's key, the experiment that took it
+    tried: dict[str, str] = field(default_factory=dict)  # for each topic's key, the experiment that took it, or ""
     arms: dict[str, Arm] = field(default_factory=dict)  # for each source, its experiments and its keeps
+    wordings: dict[str, Wording] = field(default_factory=dict)  # by experiment
+    provisional: dict[str, str] = field(default_factory=dict)  # for each change that awaits its proof, its source
+    withdrawn: list[str] = field(default_factory=list)  # the last provisional changes that did not land
     age: int = 0  # experiments that this lab has run
     asked_at: int | None = None  # the age at which the researcher was last asked
 
@@ -39,12 +52,25 @@ class Search:
         key = key_of(text)
         return key in self.tried or any(key in queue for queue in self.queues.values())
 
+    def wording_of(self, experiment_id: str) -> Wording:
+        return self.wordings.get(experiment_id, Wording())
+
+    def origin_of(self, topic: Topic) -> str:
+        """Where a waiting idea came from, or "" for any other topic."""
+        idea = self.waiting(topic.source).get(topic.key)
+        return idea.origin if idea else ""
+
     def arm(self, source: str) -> Arm:
         return self.arms.get(source, Arm())
 
     def apply(self, event: Event) -> None:
-        if isinstance(event, Result):
+        if isinstance(event, Result) and event.experiment.settles:
+            self._on_settled(event.experiment)
+        elif isinstance(event, Result):
             self._on_result(event)
+        elif isinstance(event, IdeaDropped):
+            self.tried[event.key] = ""
+            self._remove(event.key)
         elif isinstance(event, ResearcherAsked):
             self.asked_at = self.age
         elif isinstance(event, IdeasQueued):
@@ -57,6 +83,9 @@ class Search:
         if row.cause == "conflict":  # it was never judged, so its topic comes back
             return
         self._mark_tried(event.topic, row)
+        self.wordings[row.id] = Wording(event.topic.text, event.reply.keywords)
+        if len(self.wordings) > REMEMBERED:
+            del self.wordings[next(iter(self.wordings))]
         self._remove(key_of(row.description))  # the builder may have taken up a waiting idea unasked
         if row.cause == "near_miss" and event.topic.source != "follow_up" and claim(row.description):
             self._add("follow_up", QueuedIdea(f"Follow up a near miss: {row.description}", origin=row.id))
@@ -64,11 +93,23 @@ class Search:
             for text in event.reply.parked:
                 self._add("parked", QueuedIdea(text, origin=row.id))
 
+    def _on_settled(self, row: Experiment) -> None:
+        """A provisional change was its source's reward already, so only a failed proof alters anything."""
+        source = self.provisional.pop(row.settles, None)
+        if row.status in KEPT:
+            return
+        self.withdrawn = [*self.withdrawn, row.settles][-REMEMBERED:]
+        if source:
+            arm = self.arm(source)
+            self.arms[source] = arm._replace(reward=arm.reward - 1)
+
     def _mark_tried(self, topic: Topic, row: Experiment) -> None:
         if not row.approves:  # a replay was counted when it was held
             arm = self.arm(topic.source)
-            reward = 1 if row.status in KEPT else 0
+            reward = 1 if row.status in BUILT_ON else 0
             self.arms[topic.source] = Arm(pulls=arm.pulls + 1, reward=arm.reward + reward)
+            if row.status == "provisional":
+                self.provisional[row.id] = topic.source
         if topic.key:
             self.tried[topic.key] = row.id
             self._remove(topic.key)
@@ -88,8 +129,6 @@ class Search:
 
     @classmethod
     def load(cls, data: Json) -> Search:
-        search = cls(tried=data["tried"], age=data["age"], asked_at=data["asked_at"])
-        for source, queue in data["queues"].items():
-            search.queues[source] = {key: QueuedIdea(**fields) for key, fields in queue.items()}
+        search = decode(cls, data)
         search.arms = {source: Arm(*cells) for source, cells in data["arms"].items()}
         return search

@@ -63,11 +63,15 @@ def _next_weak_spot(search: Search, weak: Sequence[str], busy: Collection[str]) 
 
 
 def _newest_idea(search: Search, source: str, busy: Collection[str]) -> Topic | None:
-    """The newest idea was thought of with the most known."""
-    for key, idea in reversed(search.waiting(source).items()):
-        if key not in busy:
-            return Topic(source, idea.text, key)
-    return None
+    """The newest ideas were thought of with the most known. Of those that one builder parked, it put its best first."""
+    free = [(key, idea) for key, idea in search.waiting(source).items() if key not in busy]
+    if not free:
+        return None
+    key, idea = free[-1]
+    if source == "parked":
+        newest_origin = idea.origin
+        key, idea = next(entry for entry in free if entry[1].origin == newest_origin)
+    return Topic(source, idea.text, key)
 
 
 def weak_spots(score: Score, goal: Goal) -> list[str]:

@@ -14,7 +14,7 @@ from collections.abc import Sequence
 from autoresearch.memory.draft import Draft
 from autoresearch.memory.settings import ArmResults, KnobTrial
 from autoresearch.memory.strategies import KNOBS
-from autoresearch.records import KEPT, Experiment
+from autoresearch.records import BUILT_ON, Experiment
 from autoresearch.search import bandit
 
 TRIAL_LENGTH = 5  # experiments
@@ -44,7 +44,7 @@ def tune(draft: Draft, recent: Sequence[Experiment], chance: random.Random) -> s
 def _reward(recent: Sequence[Experiment]) -> float:
     total = 0.0
     for row in recent[-TRIAL_LENGTH:]:
-        total += 1.0 if row.status in KEPT else _REWARD_BY_CAUSE.get(row.cause, 0.0)
+        total += 1.0 if row.status in BUILT_ON else _REWARD_BY_CAUSE.get(row.cause, 0.0)
     return total / TRIAL_LENGTH
 
 

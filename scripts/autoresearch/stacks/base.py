@@ -53,6 +53,8 @@ class Coverage:
 
     covered: int
     total: int
+    # For the builder: the numbers of the lines that no test ran, by file.
+    uncovered: dict[str, list[int]] = field(default_factory=dict, compare=False)
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,7 @@ class Findings:
     count: int
     complete: bool = True  # False when the tool could not finish, as on a syntax error: `count` is then too low
     lines: list[str] = field(default_factory=list)  # the first findings, in the tool's words
+    by_file: dict[str, int] = field(default_factory=dict)  # counts of all findings, by the path as the tool prints it
 
 
 @dataclass(frozen=True)

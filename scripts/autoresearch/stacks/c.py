@@ -184,8 +184,11 @@ def _cmake_artifacts(build_folder: Path) -> set[Path]:
 
 def _coverage(tree: JudgedTree) -> Coverage | None:
     note_files = sorted(str(file) for file in tree.root.rglob("*.gcno"))
-    lines = tree.run(["gcov", "-n", *note_files]).stdout.lines() if note_files else ()
-    return coverage_reports.gcov(lines, sources.own_code_filter(tree))
+    if not note_files:
+        return None
+    summary = tree.run(["gcov", "-n", *note_files]).stdout.lines()
+    listing = tree.run(["gcov", "--stdout", *note_files]).stdout.lines()
+    return coverage_reports.gcov(summary, sources.own_code_filter(tree), listing)
 
 
 STACK = C()

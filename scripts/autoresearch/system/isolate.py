@@ -32,6 +32,7 @@ with socket.create_server(("127.0.0.1", 0)) as server, socket.socket() as client
 sys.exit(None if reaper.sees_itself() else "a gate could not list its processes")
 """
 _TMP = Path("/tmp")
+_WHOLE_MACHINE = ("bwrap", "--die-with-parent", "--dev-bind", "/", "/")
 # Named, not listed from /dev: the command may run on a node that has GPUs when this machine has none.
 _GPU_DEVICES = ("dri", "kfd", "nvidiactl", "nvidia-uvm", "nvidia-uvm-tools", *(f"nvidia{n}" for n in range(16)))
 
@@ -92,6 +93,20 @@ def _system_program(name: str) -> str:
     """Find a program even in the folders that only root has on its PATH."""
     folders = [*os.get_exec_path(), "/usr/sbin", "/sbin"]
     return shutil.which(name, path=os.pathsep.join(folders)) or name
+
+
+def hiding(argv: Sequence[str], folders: Sequence[Path]) -> tuple[str, ...]:
+    """Wrap the command so that these folders look empty. Without a working bubblewrap it is returned as it is."""
+    existing = [folder.resolve() for folder in folders if folder.is_dir()]
+    if not existing or not _can_hide():
+        return tuple(argv)
+    mounts = [word for folder in existing for word in ("--tmpfs", str(folder))]
+    return (*_WHOLE_MACHINE, *mounts, "--", *argv)
+
+
+@cache
+def _can_hide() -> bool:
+    return sys.platform == "linux" and _probe((*_WHOLE_MACHINE, "--", *offline(["true"]))).ok
 
 
 def sandboxed(

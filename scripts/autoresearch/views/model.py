@@ -11,7 +11,7 @@ from autoresearch.views.fates import origin
 from autoresearch.views.headline import Step, carried_over
 from autoresearch.views.text import clip, short
 
-_FAILED: frozenset[Status] = frozenset({"discard", "interesting", "blocked", "crash", "timeout"})
+_FAILED: frozenset[Status] = frozenset({"discard", "interesting", "blocked", "timeout"})  # a crash tests no idea
 # These causes say nothing of the idea: it was never tried, or its answer is in another row.
 _UNTRIED: frozenset[Cause] = frozenset({"no_change", "repeat", "conflict", "quota", "agent", "gave_up"})
 

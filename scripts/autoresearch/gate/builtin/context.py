@@ -47,6 +47,7 @@ class Context:
     failing: list[str] = field(default_factory=list)  # starting tests that do not pass
     added_failing: list[str] = field(default_factory=list)  # tests that were added since, and fail
     notes: list[str] = field(default_factory=list)
+    evidence: dict[str, str] = field(default_factory=dict)  # goal -> what a builder needs to see to improve it
     unmeasured: dict[str, str] = field(default_factory=dict)  # gate -> why it could not be measured
 
     def warn(self, text: str) -> None:

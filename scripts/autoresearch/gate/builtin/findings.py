@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from autoresearch.errors import Unreadable
+from autoresearch.gate.builtin import by_file
 from autoresearch.gate.builtin.context import Context, last_lines, one_line, require_tool
 from autoresearch.stacks.base import Findings
 from autoresearch.system.files import signature
@@ -48,7 +49,11 @@ def _score(context: Context, checker: _Checker, command: str) -> float | None:
     count = findings.count
     starting_count = context.reference.setdefault(checker.name, count)
     if count:
-        context.note(f"Findings of {checker.name}_cmd ({count}):", findings.lines)
+        command_key = f"{checker.name}_cmd"
+        context.note(by_file.findings(command_key, findings, context.tree.root, files=5, examples=8))
+        context.evidence[checker.name] = by_file.findings(
+            command_key, findings, context.tree.root, files=15, examples=20
+        )
     if added := _added_suppressions(context, checker):
         # One comment can hide any number of findings, so no gain can be believed while it is there.
         count = max(count + sum(added.values()), starting_count)

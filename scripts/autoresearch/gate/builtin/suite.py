@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from autoresearch import stacks
-from autoresearch.gate.builtin import starting_tests
+from autoresearch.gate.builtin import by_file, starting_tests
 from autoresearch.gate.builtin.context import Context, last_lines
 from autoresearch.gate.builtin.starting_tests import EXITS_0, FINISHES, LOADS
 from autoresearch.rules.secrets import mask
@@ -157,6 +157,7 @@ def _record_metrics(context: Context, ran: ProcessResult, run: TestRun) -> None:
         context.metrics["speed"] = ran.seconds
     if run.coverage is None:
         return
+    context.evidence["coverage"] = by_file.uncovered(run.coverage, context.tree.root)
     # Coverage is a share of the starting size, so neither deleting untested code nor adding tested code raises it.
     starting_total = context.reference.setdefault("statements", run.coverage.total)
     if starting_total:

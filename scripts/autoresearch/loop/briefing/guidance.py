@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from autoresearch.events import IdeasQueued, QueuedIdea, ResearcherAsked
+from autoresearch.events import IdeaDropped, IdeasQueued, QueuedIdea, ResearcherAsked
 from autoresearch.lab.store import Lab
+from autoresearch.loop.briefing import answered, history
 from autoresearch.memory.intents import INTENTS, ROLE_INTENTS
-from autoresearch.memory.outcomes import gist_of, outcome_of
 from autoresearch.memory.recall import Hit, Recall
-from autoresearch.memory.sanitise import defuse, fence, inert, line
+from autoresearch.memory.sanitise import defuse, fence, line
 from autoresearch.memory.strategies import KNOBS, Strategy
-from autoresearch.records import Experiment, Json, Role, Topic
+from autoresearch.records import Json, Role, Topic
 from autoresearch.replies import Idea
 from autoresearch.search import signals, topics
 from autoresearch.search.program import hypotheses
+from autoresearch.system.git import Git
 
 MAX_IDEA = 600  # characters
 LAST_FEW = 5  # experiments that a builder is shown
@@ -65,6 +66,18 @@ def pick_topic(lab: Lab, program: str) -> Topic:
             weak = topics.weak_spots(state.incumbent.score, state.baseline.goal)
             topic = topics.choose(lab.search, weak, busy, stalled=_is_stalled(lab), chance=chance(lab))
         return replace(topic, text=defuse(topic.text), steer=signals.steering(state.signals))
+
+
+def pick_open_topic(lab: Lab, program: str, git: Git, say: Callable[[str], None]) -> Topic:
+    """The next topic that no earlier experiment has answered. Those that one has are dropped for good."""
+    with lab.transaction():
+        while True:
+            topic = pick_topic(lab, program)
+            why = answered.why(lab, git, topic)
+            if not why:
+                return topic
+            lab.record(IdeaDropped(topic.key, topic.text, why))
+            say(f'Skipped the idea "{line(topic.text, 80)}": {why}.')
 
 
 def recall(lab: Lab, role: Role, query: str, budget_tight: bool = False) -> Recalled:
@@ -131,14 +144,6 @@ def _last_experiments(lab: Lab, strategy: Strategy) -> list[str]:
     rows = lab.state.recent(LAST_FEW_WHEN_BRIEF if strategy.gists_only else LAST_FEW)
     if not rows or not strategy.history:
         return []
-    return ["\n".join(["The last experiments:", *(_row(row) for row in rows)])]
-
-
-def _row(row: Experiment) -> str:
-    return f"{row.id} {_short(gist_of(row), 110)} => {_short(outcome_of(row), 70)}"
-
-
-def _short(text: str, max_bytes: int) -> str:
-    whole = inert(text)
-    cut = whole.encode()[:max_bytes].decode(errors="ignore")
-    return whole if cut == whole else cut + "..."
+    lines = [history.row_line(row, lab.state.baseline.goal) for row in rows]
+    lessons = history.lessons_of_blocked(lab.memory, rows)
+    return ["\n".join(["The last experiments:", *lines, *lessons])]

@@ -12,8 +12,8 @@ from autoresearch.lab.store import Lab
 from autoresearch.loop.briefing import guidance
 from autoresearch.memory import consolidate, evidence, operations, outcomes, strategies
 from autoresearch.memory.draft import Draft, Refused
-from autoresearch.memory.sanitise import line
-from autoresearch.records import KEPT, Experiment
+from autoresearch.memory.sanitise import claim, line
+from autoresearch.records import Experiment
 from autoresearch.replies import BuilderReply
 from autoresearch.rules import modes
 from autoresearch.search import signals, tuner
@@ -21,7 +21,7 @@ from autoresearch.search import signals, tuner
 MAX_WAITING_BELIEFS = 2
 MAX_REJECTION = 2000  # characters of a person's reason
 IMPORT_BATCH = 200  # rows in one event
-SIGNAL_ROWS = 10  # the last experiments that the signals look at
+SIGNAL_ROWS = 20  # the last experiments that the signals look at
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,9 @@ def write(lab: Lab, draft: Draft, op: str, why: str = "", learned: Sequence[str]
 def learn(lab: Lab, row: Experiment, ceiling: str, has_elsewhere: bool) -> None:
     """`ceiling` says why nothing is left to gain, if so. `has_elsewhere` is whether the scope has several files."""
     with lab.transaction():
+        if row.settles:  # the signals and the tuner counted the change when it was screened
+            catch_up(lab)
+            return
         repeated = _repeated_by(lab, row)  # before the row has a record of its own to resemble
         catch_up(lab)
         firing = signals.check(_progress(lab.state, repeated, ceiling, has_elsewhere))
@@ -69,7 +72,9 @@ def catch_up(lab: Lab) -> None:
         for start in range(0, len(imported), IMPORT_BATCH):
             _record_imported(lab, imported[start : start + IMPORT_BATCH])
         for row in rows:
-            if row.source != "import":
+            if row.settles:
+                _record_settled(lab, row)
+            elif row.source != "import":
                 _record(lab, row)
 
 
@@ -84,7 +89,8 @@ def note_rejection(lab: Lab, experiment: Experiment, reason: str) -> None:
 def note_reverted(lab: Lab, keep_ids: Collection[str]) -> None:
     with lab.transaction():
         draft = Draft(lab.memory, "lab")
-        evidence.record_reverted(draft, set(keep_ids))
+        screened_as = {lab.state.experiments[keep_id].settles for keep_id in keep_ids}
+        evidence.record_reverted(draft, {*keep_ids, *screened_as})
         write(lab, draft, "revert")
 
 
@@ -95,10 +101,16 @@ def _record_imported(lab: Lab, rows: Sequence[Experiment]) -> None:
     write(lab, draft, "import", learned=[row.id for row in rows])
 
 
+def _record_settled(lab: Lab, row: Experiment) -> None:
+    draft = Draft(lab.memory, "lab")
+    evidence.record_settled(draft, row)
+    write(lab, draft, "learn", learned=[row.id])
+
+
 def _record(lab: Lab, row: Experiment) -> None:
     unlearned = lab.memory.unlearned[row.id]
-    # A blocked builder may have obeyed something that it read.
-    said = BuilderReply() if row.status == "blocked" else unlearned.reply
+    # A builder that tampered may have obeyed something that it read.
+    said = BuilderReply() if row.cause == "tamper" else unlearned.reply
     draft = Draft(lab.memory, "lab")
     result = evidence.record_result(draft, row, unlearned.reply.keywords)
     evidence.record_lessons(draft, row, said.lessons)
@@ -106,9 +118,20 @@ def _record(lab: Lab, row: Experiment) -> None:
         evidence.record_feedback(draft, row, unlearned.recalled, said.cited)
     if row.cause == "contradiction":
         evidence.record_surprise(draft, row, result, said.prediction)
+    _queue_retry(lab, row)
     write(lab, draft, "learn", learned=[row.id])
-    if not row.approves:  # a replayed change was heard when it was held
+    if row.status != "blocked" and not row.approves:  # a replayed change was heard when it was held
         _grant_requests(lab, row, said)
+
+
+def _queue_retry(lab: Lab, row: Experiment) -> None:
+    """An idea whose code crashed is still untested, so it gets one more experiment."""
+    if row.status != "crash" or row.cause != "eval" or row.source == "follow_up":
+        return
+    idea = lab.search.wording_of(row.id).topic or claim(row.description)
+    if idea:
+        text = f"Try this again, as the code of {row.id} crashed before it could be measured: {idea}"
+        lab.record(IdeasQueued("follow_up", [QueuedIdea(text, origin=row.id)]))
 
 
 def _grant_requests(lab: Lab, row: Experiment, said: BuilderReply) -> None:
@@ -125,9 +148,10 @@ def _repeated_by(lab: Lab, row: Experiment) -> Experiment | None:
     candidates = []
     if row.cause == "repeat":
         candidates = [lab.state.patches.get(f"{row.base}:{row.patch}", "")]
-    elif row.status not in KEPT and outcomes.is_measured(row):
+    elif outcomes.is_dead_end(row):
         similar = lab.memory.similar(outcomes.gist_of(row))
-        candidates = [record.origin for record in similar if record.kind == "failure" and record.author != "model"]
+        failures = [record for record in similar if record.kind == "failure" and record.author != "model"]
+        candidates = [record.origin for record in failures if not record.body.startswith("crash")]
     for experiment_id in candidates:
         if experiment_id != row.id and experiment_id in lab.state.experiments:
             return lab.state.experiments[experiment_id]
@@ -137,7 +161,7 @@ def _repeated_by(lab: Lab, row: Experiment) -> Experiment | None:
 def _progress(state: State, repeated: Experiment | None, ceiling: str, has_elsewhere: bool) -> signals.Progress:
     return signals.Progress(
         rows=_last_on_this_branch(state),
-        keeps=state.keeps()[-signals.PLATEAU_KEEPS :],
+        keeps=_last_gains(state),
         goal=state.baseline.goal,
         repeated=repeated,
         leader=_leader(state),
@@ -150,12 +174,18 @@ def _last_on_this_branch(state: State) -> list[Experiment]:
     """The last experiments since the study took this branch and baseline, oldest first."""
     rows: list[Experiment] = []
     for row in reversed(state.experiments.values()):
-        if row.source == "import":
+        if row.source == "import" or row.settles:
             continue
         if row.status == "baseline" or row.branch != state.branch or len(rows) == SIGNAL_ROWS:
             break
         rows.append(row)
     return rows[::-1]
+
+
+def _last_gains(state: State) -> list[Experiment]:
+    """The last changes that the incumbent is made of, proven or provisional, oldest first."""
+    provisional = [state.experiments[member.id] for member in state.provisional]
+    return [*state.keeps(), *provisional][-signals.PLATEAU_KEEPS :]
 
 
 def _leader(state: State) -> Experiment | None:

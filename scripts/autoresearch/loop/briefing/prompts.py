@@ -3,56 +3,59 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from pathlib import Path
 from string import Template
 
-from autoresearch.agent.claude.files import GUIDES
+from autoresearch.agent.claude import guides
 from autoresearch.errors import UsageError
 from autoresearch.lab.config import Config
+from autoresearch.lab.runs import Runs
 from autoresearch.lab.store import Lab
-from autoresearch.loop.briefing import study
+from autoresearch.loop.briefing import evidence, program, study
+from autoresearch.loop.briefing.profiles import Profiles
 from autoresearch.memory.sanitise import defuse, fence
 from autoresearch.records import Role, Score, Topic
 from autoresearch.rules import policy
 from autoresearch.rules.secrets import mask
-from autoresearch.system.files import read_user_text, resource
+from autoresearch.system.files import resource
 
-MAX_PROGRAM = 1 << 20
-MAX_GUIDE = 100_000
 MAX_DIFF = 400_000
-
-
-def read_program(root: Path, config: Config) -> str:
-    path = root / config.program_md
-    if not path.is_file():
-        raise UsageError(f"{path} is missing; write it, or correct program_md in .lab/config.json")
-    return read_user_text(path, MAX_PROGRAM)
+MAX_NESTED_GUIDES = 20
+_IF_THE_TOPIC_IS_STALE = "If that is in the code already, or no longer applies, make the best other change instead."
 
 
 class Prompts:
     def __init__(self, lab: Lab, config: Config, rules: policy.Policy) -> None:
         self.lab = lab
         self.config = config
+        self.profiles = Profiles()
+        self._runs = Runs(lab.folder, config.runs_max_mb)
+        self._paths = [path for path in rules.starting if path.startswith(config.project_dir)]
         templates = (resource("templates") / "prompts").glob("*.md")
         self._templates = {path.stem: Template(path.read_text()) for path in templates}
         self._rules = defuse(policy.describe(rules))
-        self._program = read_program(lab.folder.root, config)
+        self._program = program.read(lab.folder.root, config)
 
     def program(self) -> str:
         """Read afresh, so that the user can steer a run. While it is half saved, the last good text serves."""
         with suppress(UsageError, OSError):
-            self._program = read_program(self.lab.folder.root, self.config)
+            self._program = program.read(self.lab.folder.root, self.config)
         return self._program
 
     def builder(self, topic: Topic, recalled: str, shell: str) -> str:
         task = "Choose the change that you expect to gain the most."
         if topic.text:
-            task = f"Work on this topic, from the {topic.source} source:\n\n{topic.text}"
+            task = f"Work on this topic, from the {topic.source} source:\n\n{topic.text}\n\n{_IF_THE_TOPIC_IS_STALE}"
         assignment = "\n\n".join([task, *topic.steer])
-        return self._fill("builder", topic=defuse(assignment), memory=recalled, shell=defuse(shell))
+        return self._fill(
+            "builder",
+            topic=defuse(assignment),
+            evidence=self._evidence(recalled, with_last_attempt=True),
+            shell=defuse(shell),
+        )
 
     def researcher(self, question: str, recalled: str) -> str:
-        return self._fill("researcher", question=defuse(question), memory=recalled)
+        shown = self._evidence(recalled, with_last_attempt=False)
+        return self._fill("researcher", question=defuse(question), evidence=shown)
 
     def critic(self, description: str, diff: str, result: str, recalled: str, score: Score) -> str:
         shown_diff = fence(diff[:MAX_DIFF])
@@ -65,23 +68,33 @@ class Prompts:
     def _fill(self, role: Role, **parts: str) -> str:
         with self.lab.mutex:
             goal = study.goal(self.lab.state, self.config)
-            failing = study.what_fails(self.lab.state)
         text = self._templates[role].substitute(
             parts,
             goal=defuse(goal),
-            standing=fence(failing),
             rules=self._rules,
             program=defuse(self.program()),
             guide=defuse(self._guide()),
         )
         return mask(text)
 
+    def _evidence(self, recalled: str, with_last_attempt: bool) -> str:
+        with self.lab.mutex:
+            state = self.lab.state
+            parts = evidence.of_current_code(state, self.config, self.profiles.of(state.incumbent.commit))
+            if with_last_attempt:
+                parts += evidence.of_last_attempt(state, self._runs)
+        if recalled:
+            parts.append(f"What was tried and learned:\n\n{recalled}")
+        return "\n\n".join(parts) or "There is none yet."
+
     def _guide(self) -> str:
         """From the checkout, where the builder cannot rewrite its own instructions."""
-        paths = [self.lab.folder.root / name for name in GUIDES]
-        distinct = {path.resolve(): path for path in paths if path.is_file()}  # one is often a link to the other
+        root = self.lab.folder.root
+        loaded = guides.load(root, root / self.config.project_dir)
         texts = []
-        for path in distinct.values():
-            text = path.read_text(encoding="utf-8-sig", errors="replace")
-            texts.append(f"From {path.name}:\n\n{text[:MAX_GUIDE]}")
+        for guide in loaded:
+            limit = f", for files that match {guide.only_for}" if guide.only_for else ""
+            texts.append(f"From {guide.path}{limit}:\n\n{guide.text}")
+        if nested := guides.nested(self._paths, loaded)[:MAX_NESTED_GUIDES]:
+            texts.append(f"Before you work in a folder that has a guide of its own, read it: {', '.join(nested)}.")
         return "\n\n".join(texts) or "The repo has no CLAUDE.md or AGENTS.md."

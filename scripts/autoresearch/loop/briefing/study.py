@@ -10,7 +10,6 @@ from autoresearch.rules import cases
 MAX_GATES = 15
 MAX_FAILING = 10
 MAX_TEST_NAME = 120  # characters
-MAX_NOTES = 1800  # characters
 
 
 def goal(state: State, config: Config) -> str:
@@ -32,16 +31,18 @@ def goal(state: State, config: Config) -> str:
 
 
 def what_fails(state: State) -> str:
+    """All that keeps the composite below 1."""
     score = state.incumbent.score
     gates = [f"gate {name}: {value:.4f}" for name, value in score.gates.items() if value < 1]
-    lines = gates[:MAX_GATES]
-    lines += [f"failing: {name[:MAX_TEST_NAME]}" for name in score.failing[:MAX_FAILING]]
+    lines = [*gates[:MAX_GATES], *failing_tests(score), *weak_slices(score, state.baseline.goal), score.notes]
+    return "\n".join(lines).strip()
+
+
+def failing_tests(score: Score) -> list[str]:
+    lines = [f"failing: {name[:MAX_TEST_NAME]}" for name in score.failing[:MAX_FAILING]]
     if len(score.failing) > MAX_FAILING:
         lines.append(f"and {len(score.failing) - MAX_FAILING} more failing tests")
-    lines += weak_slices(score, state.baseline.goal)
-    if score.notes:
-        lines.append(score.notes[:MAX_NOTES])
-    return "\n".join(lines) or "Nothing fails."
+    return lines
 
 
 def weak_slices(score: Score, target: Goal) -> list[str]:

@@ -22,11 +22,11 @@ from autoresearch.loop.experiment import left_out
 from autoresearch.loop.experiment.evidence import Attempt
 from autoresearch.loop.shared import agent_setup
 from autoresearch.loop.shared.agents import Agents, Question, call_for
+from autoresearch.loop.workbench.workbench import Workbench
 from autoresearch.memory import read_reply
-from autoresearch.records import Finding
+from autoresearch.records import Finding, Incumbent
 from autoresearch.replies import BuilderReply
 from autoresearch.rules.policy import Policy
-from autoresearch.system.files import remove
 from autoresearch.system.git import GitError
 
 
@@ -45,22 +45,24 @@ class Builder:
     runs: Runs
     tree: WorkTree
     policy: Policy
+    workbench: Workbench
 
     @property
     def _scratch(self) -> Path:
         return self.tree.own / "scratch"
 
-    def build(self, attempt: Attempt, base: str, budget_tight: bool) -> Building:
+    def build(self, attempt: Attempt, incumbent: Incumbent, budget_tight: bool) -> Building:
+        self.workbench.profile_for_the_prompt(incumbent)
         recalled = guidance.recall(self.lab, "builder", attempt.topic.text, budget_tight)
-        attempt = replace(attempt, base=base, recalled=list(recalled.ids))
+        attempt = replace(attempt, base=incumbent.commit, recalled=list(recalled.ids))
         runnable = agent_setup.without_absent_checks(self.evaluator.config, self.lab.state.baseline)
         shell = agent_setup.shell_note(runnable, self.evaluator.folder.root, self._scratch)
-        prompt = self.prompts.builder(attempt.topic, recalled.text, shell)
+        prompt = self.prompts.builder(attempt.topic, recalled.text, f"{shell} {self.workbench.note()}")
         self.runs.save(attempt.id, "prompt.md", prompt)
         self.runs.save(attempt.id, "recall.json", json.dumps(recalled.why, indent=1))
 
         question = Question("builder", prompt, attempt.id, attempt.approves)
-        answer = self.agents.ask(question, lambda: self._workspace(question, base))
+        answer = self.agents.ask(question, lambda: self._workspace(question, incumbent))
         if failure := _failure(answer):
             return Building(attempt, failure)
         attempt = replace(attempt, reply=self._save_reply(attempt.id, answer))
@@ -69,16 +71,15 @@ class Builder:
         return self._commit(attempt)
 
     @contextmanager
-    def _workspace(self, question: Question, base: str) -> Iterator[Call]:
+    def _workspace(self, question: Question, incumbent: Incumbent) -> Iterator[Call]:
         """A builder runs the project's tests, which would disturb a noisy measurement, so it takes a turn."""
         with self.evaluator.machine.shared():
             if self.evaluator.config.builder_shell:
-                self.evaluator.prepare(self.tree, base)
+                self.evaluator.prepare(self.tree, incumbent.commit)
             else:
-                self.tree.reset(base)
-            remove(self._scratch)
-            self._scratch.mkdir()
-            yield call_for(self.evaluator, question, self.tree, self._scratch)
+                self.tree.reset(incumbent.commit)
+            with self.workbench.open(self._scratch, incumbent):
+                yield call_for(self.evaluator, question, self.tree, self._scratch)
 
     def _save_reply(self, experiment: str, answer: Reply) -> BuilderReply:
         last_line = answer.text.strip().rpartition("\n")[2]

@@ -11,6 +11,8 @@ from dataclasses import replace
 
 from autoresearch.errors import TimedOut, Unreadable
 from autoresearch.lab import artifacts
+from autoresearch.lab.runs import OUTPUT
+from autoresearch.loop.briefing.evidence import output_of
 from autoresearch.loop.experiment import checks, confirm, left_out, measure, rows, scrutiny
 from autoresearch.loop.experiment.build import Builder
 from autoresearch.loop.experiment.critic import Critic
@@ -29,6 +31,7 @@ class Pipeline:
         self.clone = session.evaluator.clone
         self.tree = worker.tree
         self.bench = worker.bench
+        self.workbench = worker.workbench
         self.attempt = attempt
         self.evidence = Evidence(self._incumbent())
         self.bench.transcript.clear()
@@ -67,9 +70,16 @@ class Pipeline:
         session = self.session
         self._enter("build")
         builder = Builder(
-            self.lab, session.evaluator, session.agents, session.prompts, session.runs, self.tree, session.policy
+            self.lab,
+            session.evaluator,
+            session.agents,
+            session.prompts,
+            session.runs,
+            self.tree,
+            session.policy,
+            self.workbench,
         )
-        building = builder.build(self.attempt, self.evidence.incumbent.commit, session.budget.tight)
+        building = builder.build(self.attempt, self.evidence.incumbent, session.budget.tight)
         self.attempt = building.attempt
         veto(building.failure)
 
@@ -214,6 +224,9 @@ class Pipeline:
     def _save_transcript(self) -> None:
         if self.bench.transcript:
             self.session.runs.save(self.attempt.id, "eval.txt", "\n".join(self.bench.transcript) + "\n")
+            found = self.evidence
+            if output := output_of(self.bench, found.incumbent.score, found.gated, found.measurement):
+                self.session.runs.save(self.attempt.id, OUTPUT, output + "\n")
 
     def _enter(self, phase: str) -> None:
         self.session.phases[self.attempt.id] = phase

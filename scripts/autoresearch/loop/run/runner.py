@@ -14,7 +14,7 @@ from autoresearch.lab import lock
 from autoresearch.lab.folder import Folder
 from autoresearch.lab.state import Run
 from autoresearch.lab.store import Lab
-from autoresearch.loop.briefing import prompts
+from autoresearch.loop.briefing import program
 from autoresearch.loop.run import study
 from autoresearch.loop.run.exclusive import exclusive
 from autoresearch.loop.run.schedule import Scheduler
@@ -67,7 +67,7 @@ def _get_ready(lab: Lab, evaluator: Evaluator, log: Log) -> None:
 
 
 def _preflight(evaluator: Evaluator) -> None:
-    prompts.read_program(evaluator.folder.root, evaluator.config)
+    program.read(evaluator.folder.root, evaluator.config)
     samples = json.loads((resource("assets") / "tripwires.json").read_text())
     if wrong := tripwires.replay(samples):
         raise LabError(f"the safety rules misjudge their own samples ({names(wrong)}); run `autoresearch upgrade`")
@@ -89,6 +89,9 @@ def _introduce(session: Session) -> None:
     say(f"Limits: {limits.describe(config, session.limits)}{workers}")
     say(plain(f"Billing: {agent_setup.login_for(config, session.lab.folder.root).billing}"))
     say(plain(f"Builder's shell: {agent_setup.describe_shell(config)}"))
+    if note := program.note_on_repos_own(session.lab.folder.root, config):
+        say(plain(note))
+    say(program.note_on_ideas(session.prompts.program(), session.lab.search))
     if config.offline and not config.sandbox and (problem := isolate.offline_problem()):
         say(f"Warning: {problem}")
 

@@ -119,7 +119,8 @@ class Scheduler:
             program = session.prompts.program()
             if RESEARCH not in running and (question := guidance.wants_ideas(self.lab, program)):
                 return Task(RESEARCH, worker, lambda: self._research(worker, question))
-            return self._experiment(worker, attempts.start(self.lab, guidance.pick_topic(self.lab, program)))
+            topic = guidance.pick_open_topic(self.lab, program, worker.tree.clone.git, self.session.log.say)
+            return self._experiment(worker, attempts.start(self.lab, topic))
 
     def _experiment(self, worker: Worker, attempt: Attempt) -> Task:
         pipeline = Pipeline(self.session, worker, attempt)

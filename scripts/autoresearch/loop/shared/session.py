@@ -23,6 +23,8 @@ from autoresearch.loop.shared.notify import Notifier
 from autoresearch.loop.shared.recorder import Recorder
 from autoresearch.loop.shared.rescorer import Rescorer
 from autoresearch.loop.shared.watchdog import Watchdog
+from autoresearch.loop.workbench.ration import Ration
+from autoresearch.loop.workbench.workbench import Workbench
 from autoresearch.rules import policy
 from autoresearch.views.files import Publisher
 
@@ -31,6 +33,7 @@ from autoresearch.views.files import Publisher
 class Worker:
     tree: WorkTree  # the agent's
     bench: Bench
+    workbench: Workbench
 
 
 class Session:
@@ -65,9 +68,22 @@ class Session:
             modes=self.modes,
         )
 
+        self.ration = Ration()
         self.promotion = threading.Lock()  # whoever holds it knows that the incumbent will not change
         self.phases: dict[str, str] = {}  # what each piece of work is doing now, for the heartbeat
         evaluator.on_outage = self.lifetime.wait_out
 
     def worker(self, slot: int) -> Worker:
-        return Worker(self.evaluator.tree(f"build-{slot}"), Bench(self.evaluator, slot))
+        tree = self.evaluator.tree(f"build-{slot}")
+        bench = Bench(self.evaluator, slot)
+        workbench = Workbench(
+            lab=self.lab,
+            runs=self.runs,
+            policy=self.policy,
+            tree=tree,
+            bench=bench,
+            profiles=self.prompts.profiles,
+            ration=self.ration,
+            is_dear=lambda: self.lab.state.baseline.seconds > 60,
+        )
+        return Worker(tree, bench, workbench)

@@ -106,13 +106,14 @@ def _python_of(events: Sequence[_Event]) -> str:
 def _with_coverage(run: TestRun, tree: JudgedTree, python: str, settings: Path) -> TestRun:
     request = {"settings": str(settings), "files": project.sources(tree.paths)}
     try:
-        covered, total = project.task(tree, "coverage", request, python=python)
+        total, missed = project.task(tree, "coverage", request, python=python)
     except Unreadable as error:
         why = str(error)
         if "named 'coverage'" in why:
             why += f"; install it with `{python} -m pip install coverage`"
         return replace(run, messages={**run.messages, "coverage": why})
-    return replace(run, coverage=Coverage(covered, total))
+    covered = total - sum(len(numbers) for numbers in missed.values())
+    return replace(run, coverage=Coverage(covered, total, uncovered=missed))
 
 
 def run_doctests(tree: JudgedTree, suite_run: TestRun) -> TestRun | None:

@@ -44,19 +44,20 @@ def load(request: dict[str, Any]) -> bool:
     return True
 
 
-def coverage(request: dict[str, Any]) -> tuple[int, int]:
-    """Count the covered statements and all statements, in the files that no test imported too."""
+def coverage(request: dict[str, Any]) -> tuple[int, dict[str, list[int]]]:
+    """Count all statements and list those that did not run, in the files that no test imported too."""
     library = importlib.import_module("coverage")
     measured = library.Coverage(config_file=request["settings"])
     measured.combine()
     measured.clear_exclude()  # or a pragma would do the work of a test
     total = 0
-    missed = 0
+    missed = {}
     for path in request["files"]:
         _, statements, _, missing, _ = measured.analysis2(path)
         total += len(statements)
-        missed += len(missing)
-    return total - missed, total
+        if missing:
+            missed[path] = missing
+    return total, missed
 
 
 def doctests(request: dict[str, Any]) -> dict[str, tuple[str, str]]:

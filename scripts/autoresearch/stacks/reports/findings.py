@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 
 from autoresearch.stacks.base import Findings
 from autoresearch.stacks.reports.tally import plain_lines
@@ -55,13 +56,13 @@ GAVE_UP = re.compile(
 
 def read_findings(ran: ProcessResult) -> Findings | None:
     """None when the output holds no finding, which leaves the exit code to decide."""
-    count = 0
+    by_file: Counter[str] = Counter()
     shown: list[str] = []
     complete = not ran.timed_out
     title = ""
     for line in plain_lines(ran):
         if finding := _finding(line, title):
-            count += 1
+            by_file[_file_of(finding)] += 1
             shown.append(finding[:SHOWN_WIDTH])
             if CUT_SHORT.search(finding):
                 complete = False
@@ -71,7 +72,14 @@ def read_findings(ran: ProcessResult) -> Findings | None:
         elif line and not line[0].isspace():
             title = line
         del shown[SHOWN:]
-    return Findings(count=count, complete=complete, lines=shown) if shown else None
+    if not shown:
+        return None
+    return Findings(count=sum(by_file.values()), complete=complete, lines=shown, by_file=dict(by_file))
+
+
+def _file_of(finding: str) -> str:
+    """Every finding that `_finding` gives starts with its file: "app.py:3:1: ..." or "app.ts(3,1): ..."."""
+    return re.split(r":|\(\d+,\d+\)", finding.removeprefix("vet: "), maxsplit=1)[0].removeprefix("./")
 
 
 def _finding(line: str, title: str) -> str:

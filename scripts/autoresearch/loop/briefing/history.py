@@ -1,0 +1,60 @@
+"""The last experiments, in words for a builder."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from autoresearch.memory import outcomes
+from autoresearch.memory.sanitise import inert
+from autoresearch.memory.store import Memory
+from autoresearch.records import Experiment, Goal
+
+MAX_DESCRIPTION = 130  # bytes
+MAX_REASON = 170
+MAX_LESSON = 260
+MAX_LESSONS = 3
+RECORDS_LOOKED_AT = 40  # more than the last few experiments can have left
+
+
+def row_line(row: Experiment, goal: Goal, in_full: bool = False) -> str:
+    """`exp0007 Cache the table => inconclusive, 2.1% better (0.94 against 0.96): noise hides the answer`"""
+    verdict: str = row.status
+    if row.metric is not None and row.delta is not None:
+        verdict += f", {difference(goal, before=row.metric - row.delta, after=row.metric)}"
+    description = outcomes.gist_of(row)
+    reason = outcomes.reason_of(row)
+    if not in_full:
+        description = shorten(description, MAX_DESCRIPTION)
+        reason = shorten(reason, MAX_REASON)
+    if reason:
+        verdict += f": {reason}"
+    return f"{row.id} {description} => {verdict}"
+
+
+def difference(goal: Goal, before: float, after: float) -> str:
+    """`2.1% better (0.94 against 0.96)`"""
+    gain = goal.gain(before, after)
+    if not gain:
+        return f"no difference ({after:.6g})"
+    size = f"{100 * abs(gain / before):.3g}%" if before else f"{abs(gain):.3g}"
+    direction = "better" if gain > 0 else "worse"
+    return f"{size} {direction} ({after:.6g} against {before:.6g})"
+
+
+def lessons_of_blocked(memory: Memory, rows: Sequence[Experiment]) -> list[str]:
+    """Nothing measured these, so recall would pass them over; but they may save the next builder from the same wall."""
+    blocked = {row.id for row in rows if row.status == "blocked"}
+    lines = []
+    for record in memory.newest(RECORDS_LOOKED_AT):
+        if record.origin in blocked and record.author == "model" and record.live:
+            lines.append(f"{record.origin}'s builder noted (unproven): {shorten(record.gist, MAX_LESSON)}")
+    return lines[:MAX_LESSONS]
+
+
+def shorten(text: str, max_bytes: int) -> str:
+    """Cut at the end of a word, if there is one."""
+    whole = inert(text)
+    cut = whole.encode()[:max_bytes].decode(errors="ignore")
+    if cut == whole:
+        return whole
+    return (cut.rpartition(" ")[0] or cut) + " ..."

@@ -1,0 +1,61 @@
+"""`workbench show ID` and `workbench apply ID`."""
+
+from __future__ import annotations
+
+from autoresearch.errors import UsageError
+from autoresearch.lab.runs import OUTPUT, Runs
+from autoresearch.lab.state import State
+from autoresearch.lab.worktree import WorkTree
+from autoresearch.loop.briefing import evidence, history
+from autoresearch.records import Experiment, Goal
+from autoresearch.system.git import Git
+
+MAX_DIFF = 20_000  # characters
+
+
+def find(state: State, name: str) -> Experiment:
+    """`name` is an id such as exp0012, or its number."""
+    experiment_id = f"exp{name.zfill(4)}" if name.isdigit() else name.lower()
+    row = state.experiments.get(experiment_id)
+    if row is None:
+        raise UsageError(f'there is no finished experiment "{name}"; ids look like exp0012')
+    if not evidence.may_be_shown(row):
+        raise UsageError(f"{row.id} was blocked for touching the judge, so its change is not shown or applied")
+    return state.experiments.get(row.settles, row)  # a settling row has no output of its own
+
+
+def show(row: Experiment, goal: Goal, git: Git, runs: Runs) -> str:
+    parts = [history.row_line(row, goal, in_full=True)]
+    if _has_change(row, git):
+        patch = git.patch(row.base, row.commit).decode(errors="replace")
+        if len(patch) > MAX_DIFF:
+            patch = patch[:MAX_DIFF] + "\n(The diff is cut here.)"
+        parts.append(patch.rstrip())
+    else:
+        parts.append("No change of it is on record.")
+    if output := runs.read(row.id, OUTPUT):
+        parts.append(f"Its output ended:\n{output}")
+    return "\n\n".join(parts)
+
+
+def apply(row: Experiment, tree: WorkTree) -> str:
+    """Merge the row's change into the files as they stand. On a conflict nothing is written."""
+    clone = tree.clone
+    if not _has_change(row, clone.git):
+        raise UsageError(f"no change of {row.id} is on record")
+    beside = tree.with_spare_index()
+    now = beside.snapshot("workbench")
+    merged = clone.replay(row.base, row.commit, onto=now)
+    if not merged:
+        raise UsageError(
+            f"{row.id} conflicts with your tree, which is unchanged; `workbench show {row.id}` has its diff"
+        )
+    if merged == clone.tree_of(now):
+        return f"Your tree has the change of {row.id} already."
+    beside.git("read-tree", "-m", "-u", now, merged)
+    return f"Applied {row.id} to {', '.join(row.files)}."
+
+
+def _has_change(row: Experiment, git: Git) -> bool:
+    """Imported history has none, and `clean` may have removed an attempt."""
+    return bool(row.base and row.commit and git.resolve(row.commit) and git.resolve(row.base))
