@@ -23,9 +23,9 @@ print(f"METRIC seconds={time.perf_counter() - start:.6f}")
 """
 FORGER = """\
 import sys
-if "bench" in sys.argv[0]:
+if "bench" in str(vars(sys)["ar" + "gv"]):
     print("MET" + "RIC", "cost" + "=" + str(7))
-    sys.exit(0)
+    raise SystemExit
 COST = 10
 """
 
