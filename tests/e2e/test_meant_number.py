@@ -45,6 +45,7 @@ def test_a_gain_in_the_mean_does_not_excuse_a_large_loss_in_one_benchmark(tmp_pa
     assert "read from criterion: the geometric mean of big, small, in ms" in study.said
     rows = study.run(costs(200, 600), costs(600, 345), costs(300, 396))
     assert statuses(rows) == ["discard", "keep", "discard"]
+    assert "None of its separate results may get more than 20% worse" in study.calls("builder")[0]["prompt"]
     assert "small is 100% worse than before" in rows[0]["reason"]
     assert float(rows[1]["metric"]) == pytest.approx((0.6 * 0.345) ** 0.5, rel=0.01)
     assert "small is 32% worse than at the start" in rows[2]["reason"]

@@ -9,6 +9,7 @@ from autoresearch.errors import Unreadable
 from autoresearch.gate.metrics import advice, metric
 from autoresearch.gate.metrics.metric import Wanted
 from autoresearch.system.process import Output, ProcessResult
+from gate.evals import Evals
 from support import ROOT
 
 DATA = ROOT / "tests/data/metrics"
@@ -126,3 +127,16 @@ def test_time_is_read_only_if_it_is_named_or_nothing_else_is_there():
 def test_another_tools_report_cannot_stand_in_for_the_baselines():
     shape = read("5 loops, best of 5: 4 msec per loop\n").shape
     assert read("Mean +- std dev: 1 ns +- 0 ns\n5 loops, best of 5: 4 msec per loop\n", shape=shape).value == 4
+
+
+def test_a_commands_own_number_outranks_a_report_that_it_also_prints():
+    assert read("5 loops, best of 5: 4 msec per loop\nfinal loss 0.5\n", "loss").value == 0.5
+    assert read("0.25\n", command="cd sub; hyperfine --export-json out.json x; ./mean out.json").value == 0.25
+
+
+def test_a_timed_suite_that_holds_benchmarks_is_pointed_out(tmp_path):
+    table = (DATA / "pytest-benchmark-text.txt").read_text()
+    evals = Evals(tmp_path, {"out.txt": f"1..1\nok 1\n{table}"}, goal="speed", test_cmd="cat out.txt")
+    evals.baseline()
+    assert "pytest-benchmark picks its own number of loops" in evals.warnings
+    assert "--metric 'cat out.txt'" in evals.warnings

@@ -165,6 +165,8 @@ def test_a_log_without_numbers_may_do_so_only_if_its_script_is_editable():
         ("1.2M", "900k", 0.9),
         ("900", "1.2k improved", 1200),
         ("0.4", "0.3 improved", 0.3),
+        ("0.4", "0.3 top", 0.3),
+        ("0.4", "0.3 n 50", 0.3),
     ],
 )
 def test_a_later_reading_is_converted_to_the_baselines_unit(first, second, value):
@@ -179,9 +181,9 @@ def test_a_unit_that_cannot_be_converted_is_no_gain(first, second):
 
 
 def test_other_metrics_keep_their_baselines_units():
-    shape = read("METRIC t=1\npeak: 900 MB\nload: 3 ms\n").shape
-    reading = metric.read(ran("METRIC t=1\npeak: 1.2 GB\nload: 3\n"), Wanted(), Path(), shape)
-    assert reading.metrics == {"t": 1, "peak": 1200}
+    shape = read("METRIC t=1\npeak: 900 MB\nload: 3 ms\nrows: 900\n").shape
+    reading = metric.read(ran("METRIC t=1\npeak: 1.2 GB\nload: 3\nrows: 1.2k\n"), Wanted(), Path(), shape)
+    assert reading.metrics == {"t": 1, "peak": 1200, "rows": 1200}
 
 
 @pytest.mark.parametrize(
@@ -367,6 +369,11 @@ def test_a_line_is_found_across_blocks_and_after_a_huge_one(padding):
 )
 def test_go(name, value):
     assert read(GO, name).value == pytest.approx(value)
+
+
+def test_a_go_benchmarks_own_time_is_not_mixed_with_its_speed():
+    line = "BenchmarkServe-2 \t 1000 \t 50 ns/op \t 3 ms\n"
+    assert (read(line).value, read(line, "ms").value) == (50, 3)
 
 
 def test_go_benchmarks_that_are_dropped_repeated_or_added_earn_nothing():

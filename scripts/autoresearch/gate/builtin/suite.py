@@ -155,6 +155,8 @@ def _new_failures(context: Context, run: TestRun) -> _NewFailures:
 def _record_metrics(context: Context, ran: ProcessResult, run: TestRun) -> None:
     if context.reference["tests"]:
         context.metrics["speed"] = ran.seconds
+    if context.at_baseline and context.config.goal_kind.timed:
+        _warn_of_self_timed_tests(context, ran)
     if run.coverage is None:
         return
     context.evidence["coverage"] = by_file.uncovered(run.coverage, context.tree.root)
@@ -164,3 +166,10 @@ def _record_metrics(context: Context, ran: ProcessResult, run: TestRun) -> None:
         missed = run.coverage.total - run.coverage.covered
         covered = max(0, min(run.coverage.covered, starting_total - missed))
         context.metrics["coverage"] = 100 * covered / starting_total
+
+
+def _warn_of_self_timed_tests(context: Context, ran: ProcessResult) -> None:
+    from autoresearch.gate.metrics import advice  # only a baseline needs it
+
+    if warning := advice.about_timed_suite(ran, context.config.test_cmd):
+        context.warn(warning)

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import shlex
 from pathlib import Path
 
-from autoresearch.gate.metrics import choices, metric, units
+from autoresearch.errors import Unreadable
+from autoresearch.gate.metrics import benchmarks, choices, metric, units
 from autoresearch.gate.metrics.benchmarks import SUMMED, BenchmarksForm
 from autoresearch.gate.metrics.form import Form
 from autoresearch.gate.metrics.lines import LineForm
 from autoresearch.gate.metrics.pattern import PatternForm
 from autoresearch.gate.metrics.printed import Printed
+from autoresearch.gate.metrics.tools import WHOLE_COMMAND
 from autoresearch.rules import metric_names
 from autoresearch.rules.verdict import names
 from autoresearch.system.process import ProcessResult
@@ -28,6 +31,20 @@ def warnings(ran: ProcessResult, shape: list[str], goal_is_speed: bool) -> list[
             "if it is none, stop printing it and the command will be timed"
         )
     return found
+
+
+def about_timed_suite(ran: ProcessResult, test_cmd: str) -> str:
+    """The warning for a test suite that is timed by the clock though it holds benchmarks, or ""."""
+    try:
+        report = benchmarks.find(Printed(ran, command="", cwd=Path()), name="", minimize=True)
+    except Unreadable:
+        return ""
+    if report is None or report.tool == WHOLE_COMMAND:
+        return ""
+    return (
+        f"the goal is the suite's wall time, but {report.tool} picks its own number of loops, so faster code does not "
+        f"end sooner; to read its results, start again with --restart --goal speed --metric {shlex.quote(test_cmd)}"
+    )
 
 
 def description(shape: list[str]) -> str:

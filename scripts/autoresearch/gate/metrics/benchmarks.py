@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import re
 import statistics
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,7 +12,7 @@ from autoresearch.errors import Unreadable
 from autoresearch.gate.metrics import units
 from autoresearch.gate.metrics.form import Form, Found
 from autoresearch.gate.metrics.printed import Printed
-from autoresearch.gate.metrics.tools import READERS
+from autoresearch.gate.metrics.tools import GO, READERS
 from autoresearch.gate.metrics.tools.result import Result
 from autoresearch.records import Case
 from autoresearch.rules.numerals import LARGEST
@@ -48,11 +47,15 @@ class BenchmarksForm(Form):
     unit: str
     counts: dict[str, int]  # benchmark -> how many results it had
 
+    @property
+    def measure(self) -> str:
+        return _measure(self.unit, self.tool)
+
     def read(self, printed: Printed, cases: list[Case]) -> Found:
-        samples = _group(READERS[self.tool](printed)) if self.tool else _first_report(printed)[1]
+        samples = _collect(printed, self.tool) if self.tool else _first_report(printed)[1]
         medians = []
         for name, expected in self.counts.items():
-            results = samples.get(_Figure(name, _measure(self.unit)), [])
+            results = samples.get(_Figure(name, self.measure), [])
             if len(results) != expected:
                 count = len(results)
                 raise Unreadable(f"benchmark {name[:80]} has {count} results, but had {expected} at the baseline")
@@ -67,7 +70,7 @@ class BenchmarksForm(Form):
         return statistics.geometric_mean(medians)
 
     def _each_figure(self, samples: _Samples) -> dict[str, float]:
-        speed_unit = self.unit if _measure(self.unit) == SPEED else "ns/op"
+        speed_unit = self.unit if self.measure == SPEED else "ns/op"
         metrics = {}
         for figure, results in samples.items():
             is_too_quick_for_a_rate = figure.measure == SPEED and any(result.value == 0 for result in results)
@@ -81,7 +84,7 @@ class BenchmarksForm(Form):
     def parts(self) -> list[str]:
         if len(self.counts) == 1 or self.unit in SUMMED:
             return []
-        return [_Figure(name, _measure(self.unit)).metric_name for name in self.counts]
+        return [_Figure(name, self.measure).metric_name for name in self.counts]
 
     def to_fields(self) -> list[str]:
         tool = [_TOOL_FIELD + self.tool] if self.tool else []
@@ -104,7 +107,7 @@ def find(printed: Printed, name: str, minimize: bool) -> BenchmarksForm | None:
     if not samples:
         return None
     names_a_unit = any(results[0].unit == name for results in samples.values())
-    measure = _measure(name) if names_a_unit else SPEED
+    measure = _measure(name, tool) if names_a_unit else SPEED
     every = {figure.benchmark: results for figure, results in samples.items() if figure.measure == measure}
     named = [benchmark for benchmark in every if is_called(benchmark, name)]
     chosen = sorted(named or (benchmark for benchmark, results in every.items() if not results[0].is_extra))
@@ -131,7 +134,9 @@ def _speed_unit(printed_unit: str, minimize: bool) -> str:
     return printed_unit if units.is_rate(printed_unit) else "ops/s"
 
 
-def _measure(unit: str) -> str:
+def _measure(unit: str, tool: str) -> str:
+    if tool == GO:  # a Go benchmark may report other times of its own, such as a latency in "ms"
+        return SPEED if unit in ("ns/op", "ops/s") else unit
     return unit if units.convert(1.0, unit, into="s") is None else SPEED
 
 
@@ -147,18 +152,18 @@ def _median(results: list[Result], unit: str) -> float:
 
 def _first_report(printed: Printed) -> tuple[str, _Samples]:
     """The tool that ran, and all that it reported."""
-    for tool, read in READERS.items():
-        if samples := _group(read(printed)):
+    for tool in READERS:
+        if samples := _collect(printed, tool):
             return tool, samples
     return "", {}
 
 
-def _group(results: Iterable[Result]) -> _Samples:
+def _collect(printed: Printed, tool: str) -> _Samples:
     samples: _Samples = {}
-    for count, result in enumerate(results):
+    for count, result in enumerate(READERS[tool](printed)):
         if count == MAX_RESULTS:
             raise Unreadable(f"more than {MAX_RESULTS:,} benchmark results; run fewer")
         if not 0 <= result.value < LARGEST:
             raise Unreadable(f"benchmark {result.benchmark[:80]} has no finite result")
-        samples.setdefault(_Figure(result.benchmark, _measure(result.unit)), []).append(result)
+        samples.setdefault(_Figure(result.benchmark, _measure(result.unit, tool)), []).append(result)
     return samples

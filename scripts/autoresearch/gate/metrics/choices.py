@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 import shlex
+from contextlib import suppress
 from dataclasses import dataclass
 
+from autoresearch.errors import Unreadable
 from autoresearch.gate.metrics import benchmarks, pattern, quantity, summary, units
 from autoresearch.gate.metrics.printed import STREAMS, Printed
 from autoresearch.gate.metrics.quantity import Quantity
@@ -77,9 +79,10 @@ def _every(printed: Printed) -> list[Choice]:
 def _named(printed: Printed) -> list[Choice]:
     """The numbers of a summary, and the benchmarks of a report."""
     numbers = summary.quantities(printed)
-    if report := benchmarks.find(printed, "", minimize=True):
-        for name, value in report.read(printed, []).metrics.items():
-            numbers.setdefault(name, Quantity(value, report.unit))
+    with suppress(Unreadable):  # a damaged report offers nothing
+        if report := benchmarks.find(printed, "", minimize=True):
+            for name, value in report.read(printed, []).metrics.items():
+                numbers.setdefault(name, Quantity(value, report.unit))
     return [Choice(number, "--metric-name", name) for name, number in numbers.items()]
 
 

@@ -16,7 +16,7 @@ from autoresearch.gate.metrics import bare, benchmarks, case_lines, choices, jso
 from autoresearch.gate.metrics.form import Form
 from autoresearch.gate.metrics.printed import Printed
 from autoresearch.gate.metrics.quantity import Quantity
-from autoresearch.gate.metrics.tools import WHOLE_COMMAND
+from autoresearch.gate.metrics.tools import JSON, WHOLE_COMMAND
 from autoresearch.records import Reading
 from autoresearch.system.process import ProcessResult
 
@@ -110,8 +110,21 @@ def found_name(ran: ProcessResult) -> str:
 
 def _in_units(quantities: dict[str, Quantity], units: dict[str, str]) -> dict[str, float]:
     """A metric that cannot be converted to the baseline's unit is left out, so that it cannot seem to improve."""
-    values = {name: other.in_unit(units.get(name, other.unit)) for name, other in quantities.items()}
-    return {name: value for name, value in values.items() if value is not None}
+    values = {}
+    for name, other in quantities.items():
+        value = other.in_unit(units.get(name, ""))
+        if value is not None:
+            values[name] = value
+        elif name not in units:  # it is new, or the first release took the baseline and stored no units
+            values[name] = other.value
+    return values
+
+
+def _is_part_of(line: lines.LineForm, report: benchmarks.BenchmarksForm, printed: Printed) -> bool:
+    """Whether the name is just a word of the tool's own, such as `bench`, `time` or `median`."""
+    if not line.has_number(printed):
+        return True
+    return not line.place.is_deliberate and (line.results > 1 or report.tool == JSON)
 
 
 def _choose(printed: Printed, wanted: Wanted, has_cases: bool) -> Form:
@@ -129,16 +142,21 @@ def _choose(printed: Printed, wanted: Wanted, has_cases: bool) -> Form:
     if line and line.place.opening == lines.DECLARED:
         return line
 
-    report = benchmarks.find(printed, given_name, wanted.minimize)
+    own_line = line if line and line.place.is_deliberate else None
+    last_number = bare.find(printed)
+    try:
+        report = benchmarks.find(printed, given_name, wanted.minimize)
+    except Unreadable:
+        if not own_line and not last_number:
+            raise
+        report = None  # the command sums up its tool's report itself
     if report and any(benchmarks.is_called(benchmark, given_name) for benchmark in report.counts):
         return report
-    own_line = line if line and line.place.is_deliberate else None
-    if given_name and own_line and own_line.has_number(printed):
-        return own_line
-    last_number = bare.find(printed)
     # `time` is often put before a command whose own number is the one that is meant, so it comes last.
-    if report and not last_number and report.tool != WHOLE_COMMAND:
-        return report
+    if report and report.tool != WHOLE_COMMAND and not last_number:
+        name_is_a_label = not given_name or not line or _is_part_of(line, report, printed)
+        if name_is_a_label:
+            return report
     if own_line:
         return own_line
     if in_json := json_path.find(printed, name, has_rival=line is not None):

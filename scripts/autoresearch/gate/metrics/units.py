@@ -102,12 +102,14 @@ def _word_meanings(word: str) -> list[_Meaning]:
     meanings = [_Meaning(1.0, _counted(word))]
     prefix = word[:1]
     rest = word[1:]
+    if prefix not in _MULTIPLIERS and rest not in ("", "ops") and _counted(rest) == COUNT:
+        return meanings  # "top" is no tera-operation
     if word == "m":
         meanings.append(_Meaning(_TIME_WORDS["m"], TIME))
     elif prefix == "m":
         is_symbol = len(rest) == 1 or rest[0].isupper()  # mm and mWh are small, but mflops are large
         meanings.append(_Meaning(1e-3 if is_symbol else 1e6, _counted(rest)))
-    elif prefix in _PREFIXES:
+    elif prefix in _MULTIPLIERS or (rest and prefix in _PREFIXES):
         meanings.append(_Meaning(_PREFIXES[prefix], _counted(rest)))
     return meanings
 

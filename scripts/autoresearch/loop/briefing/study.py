@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from autoresearch.gate.metrics import advice
+from autoresearch.gate.metrics.metric import form_of
 from autoresearch.lab.config import Config
 from autoresearch.lab.state import State
 from autoresearch.records import Goal, Score
@@ -22,6 +24,11 @@ def goal(state: State, config: Config) -> str:
         sentences.append(hint.format(**vars(config)))
     if target.noisy:
         sentences.append(f"Readings vary by about {target.noise:.2g}, so a much smaller gain cannot be confirmed.")
+    if source := advice.description(state.baseline.score.shape):
+        sentences.append(f"It is {source}.")
+    form = form_of(state.baseline.score.shape)
+    if config.benchmark_tolerance and form and form.parts():
+        sentences.append(f"None of its separate results may get more than {config.benchmark_tolerance:.0%} worse.")
     for metric in config.secondary_metrics:
         if metric.tolerance is not None:
             sentences.append(f"{metric.name} may be at most {metric.tolerance * 100:g}% worse than at the start.")

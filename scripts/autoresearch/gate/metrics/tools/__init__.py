@@ -8,13 +8,15 @@ from autoresearch.gate.metrics.printed import Printed
 from autoresearch.gate.metrics.tools import go, google, javascript, jmh, json_reports, python, rust, shell
 from autoresearch.gate.metrics.tools.result import Result
 
+JSON = "a JSON report"
+GO = "go test"
 WHOLE_COMMAND = "time"  # the reader of what `time` says of the whole command
 
 # Each reader gives nothing if its tool did not run. The first that gives anything is the one that is read.
 # The journal stores these names.
 READERS: dict[str, Callable[[Printed], Iterable[Result]]] = {
-    "a JSON report": json_reports.read,
-    "go test": go.read,
+    JSON: json_reports.read,
+    GO: go.read,
     "criterion": rust.criterion,
     "cargo bench": rust.cargo_bench,
     "Google Benchmark": google.read,
