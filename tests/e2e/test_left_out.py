@@ -30,6 +30,16 @@ def test_the_source_is_judged_and_kept_without_what_is_left_out(tmp_path):
 
     patch = f".lab/runs/{kept['experiment_id']}/test-edits.patch"
     assert patch in kept["reason"]
+    assert [line.split()[-1] for line in study.cli("review").stdout.splitlines() if "Test edits" in line] == [patch]
     git(study.repo, "checkout", "-q", "--detach", study.branch)
     git(study.repo, "apply", patch)
     assert git(study.repo, "diff", "--name-only") == TESTS
+
+
+def test_init_says_how_many_findings_cannot_be_mended(tmp_path):
+    files = {path: f"import os\n{text}" for path, text in CALC.items()}
+    files["vendor/old.py"] = "import os\nimport re\n"
+    # Like some real linters, it prints absolute paths.
+    linter = """grep -rn '^import' --include='*.py' "$PWD" | sed 's/:import/:1: F401/'"""
+    study = Study(tmp_path, files).init("--goal", "lint", lint_cmd=linter, scope={"exclude": ["vendor"]})
+    assert f"3 of the 4 findings lie in files that cannot be edited (vendor/old.py, {TESTS})" in study.said

@@ -7,6 +7,7 @@ import argparse
 from autoresearch.commands.console import say
 from autoresearch.errors import UsageError
 from autoresearch.lab import folder
+from autoresearch.lab.runs import TEST_EDITS
 from autoresearch.lab.store import Lab
 from autoresearch.records import Experiment
 from autoresearch.views.fates import fates
@@ -40,6 +41,7 @@ def main(args: argparse.Namespace) -> int:
         print("No change is held.")
     _show_decided(lab)
     _show_proposals(lab)
+    _show_test_edits(lab)
     return 0
 
 
@@ -71,3 +73,11 @@ def _show_proposals(lab: Lab) -> None:
     paths = sorted((lab.folder.path / "runs").glob("*/proposal.md"))
     for path in paths[-_MOST_SHOWN:]:
         print(f"Proposal from {path.parent.name}: {plain(path.read_text(errors='replace'))}")
+
+
+def _show_test_edits(lab: Lab) -> None:
+    """A change that won may have edited starting tests too. Those edits are left for a person to apply."""
+    for path in sorted((lab.folder.path / "runs").glob(f"*/{TEST_EDITS}")):
+        row = lab.state.experiments.get(path.parent.name)
+        if row and row.status in ("keep", "keep*", "provisional", "held"):
+            print(f"Test edits that were left out of {row.id} ({row.status}): {path.relative_to(lab.folder.root)}")

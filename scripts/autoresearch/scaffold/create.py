@@ -20,7 +20,7 @@ from autoresearch.lab.clone import Clone
 from autoresearch.lab.config import Config
 from autoresearch.lab.folder import Folder
 from autoresearch.records import Baseline
-from autoresearch.rules import policy, verdict
+from autoresearch.rules import out_of_reach, policy, verdict
 from autoresearch.scaffold import engine, evalgen
 from autoresearch.scaffold.plan import FIRST_TIMEOUT
 from autoresearch.system import process
@@ -69,6 +69,8 @@ def _set_up(clone: Clone, settings: Config, commit: str, say: Say, start_journal
     warnings = selftest.observations(start) + differences.explain_failures(bench, start) + output_warnings
     if pinned_seed := seeds.warning(bench, start):
         warnings.append(pinned_seed)
+    if stuck := out_of_reach.warning(start.reference.get("findings_by_file", {}), rules, settings.project_dir):
+        warnings.append(stuck)
     if blindness := selftest.blindness(bench, start, rules):
         warnings.append(blindness)
     for warning in warnings:

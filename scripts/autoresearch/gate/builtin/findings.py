@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -48,6 +49,8 @@ def _score(context: Context, checker: _Checker, command: str) -> float | None:
         return 0.0
     count = findings.count
     starting_count = context.reference.setdefault(checker.name, count)
+    if context.at_baseline and context.config.goal == checker.name:
+        context.reference["findings_by_file"] = _by_relative_path(findings, context)
     if count:
         command_key = f"{checker.name}_cmd"
         context.note(by_file.findings(command_key, findings, context.tree.root, files=5, examples=8))
@@ -60,6 +63,15 @@ def _score(context: Context, checker: _Checker, command: str) -> float | None:
         context.note(f"New suppressions count as {checker.name} findings, and cancel any gain:", added)
     context.metrics[checker.name] = count
     return 1 / (1 + count / max(starting_count, 1))
+
+
+def _by_relative_path(findings: Findings, context: Context) -> dict[str, int]:
+    """Some tools print absolute paths."""
+    root = context.tree.root.resolve()
+    counts: Counter[str] = Counter()
+    for path, count in findings.by_file.items():
+        counts[os.path.relpath((root / path).resolve(), root)] += count
+    return dict(counts)
 
 
 def _run(context: Context, checker: _Checker, command: str) -> Findings:

@@ -40,6 +40,7 @@ class Reference(TypedDict, total=False):
     types: int
     types_counted: bool
     types_suppressions: dict[str, int]
+    findings_by_file: dict[str, int]  # of the goal, if that is lint or types; paths start at the project's folder
 
     programs: dict[str, list[str]]  # a program that answered `--help` -> the options that it named
     has_artifacts: bool  # whether the package command made a file
