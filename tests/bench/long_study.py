@@ -20,9 +20,19 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from autoresearch.lab import folder
 from autoresearch.lab.store import Lab
 from autoresearch.loop.briefing import guidance
-from e2e.harness import BY_SCORE, SCORE, Study, score
+from e2e.harness import SCORE, Study, score
 
 REAL = 40
+# It fills every part of the prompt's evidence: a long log, many other metrics, and a profile.
+BENCH = """
+import decimal, difflib, fractions
+
+for step in range(200):
+    print("step", step, difflib.SequenceMatcher(None, "abc" * step, "bca" * 9).ratio(), "." * 150)
+for number in range(30):
+    print(f"METRIC other_{number}={number}")
+print("METRIC speed=" + open("score.txt").read())
+"""
 
 
 def timed(action, *args):
@@ -50,7 +60,11 @@ def child(*args):
 
 def main(count):
     with tempfile.TemporaryDirectory() as scratch:
-        study, chance = Study(Path(scratch), SCORE).init(*BY_SCORE, stall_limit=0), random.Random(3)
+        study = Study(Path(scratch), {**SCORE, "bench.py": BENCH})
+        study.init(
+            "--metric", "python3 bench.py", "--metric-name", "speed", "--maximize", "--edit", "*.txt", stall_limit=0
+        )
+        chance = random.Random(3)
         child("grow", study.repo, count)
         records, opening, first, slowest, learning, peak = json.loads(child("probe", study.repo))
         study.script(
@@ -63,7 +77,7 @@ def main(count):
         calls, journal = len(study.calls()) / REAL, (study.lab / "journal.jsonl").stat().st_size
     print(f"{count:,} experiments, {records:,} records; the {journal / 1e6:.0f} MB journal opens in {opening:.0f} ms")
     figures = [
-        ("largest builder prompt, bytes", prompt, 16_000),
+        ("largest builder prompt, bytes", prompt, 24_000),
         ("first recall, ms", first, 100),
         ("slowest of 50 recalls, ms", slowest, 100),
         ("topic, recall, journaling and learning, ms an experiment", learning, 50),

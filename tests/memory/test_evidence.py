@@ -148,3 +148,27 @@ def test_at_most_two_stale_beliefs_wait_as_topics(lab):
     result(lab, "Second", "keep")
     filler(lab, 19)
     assert [idea["origin"] for idea in lab.search.parked()] == ["m2", "m3"]
+
+
+@pytest.mark.parametrize(
+    ("fate", "cause", "trusts", "reward"),
+    [
+        ("keep", "gain", ["promoted", "candidate"], 1),
+        ("discard", "proof", ["deprecated", "deprecated", "candidate"], 0),
+    ],
+)
+def test_a_provisional_change_is_learned_from_once_and_its_proof_only_moves_trust(lab, fate, cause, trusts, reward):
+    screened = result(lab, "Unroll the loop", "provisional", cause="gain", reply=LESSON)
+    assert shown(lab, "unroll") == ["Unroll the loop"]
+    result(lab, "Unroll the loop", fate, cause=cause, settles=screened.id)
+    assert [record.trust for record in lab.memory.records.values()] == trusts
+    assert (lab.memory.age, lab.search.age, lab.search.arm("builder")) == (1, 1, (1, reward))
+
+
+def test_a_crash_is_a_mistake_to_avoid_but_its_idea_comes_back_once(lab):
+    result(lab, "Use a cosine schedule", "crash")
+    again = guidance.pick_topic(lab, "")
+    assert again.text.endswith("crashed before it could be measured: Use a cosine schedule")
+    result(lab, "Use a cosine schedule", "crash", topic=again, source=again.source)
+    assert (lab.search.parked(), "repeated_idea" in lab.state.signals) == ([], False)
+    assert shown(lab, "cosine") == ["Use a cosine schedule"]

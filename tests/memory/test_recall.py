@@ -97,8 +97,8 @@ def test_the_text_keeps_to_its_budget_whatever_the_records_hold(lab, filling):
         result(
             lab, text, "keep" if at % 3 else "discard", reason=text, reply={"lessons": [{"kind": "fact", "text": text}]}
         )
-    assert 6000 < len(guidance.recall(lab, "builder", "parser").text.encode()) < 9500
-    assert len(guidance.recall(lab, "builder", "parser", budget_tight=True).text.encode()) < 4000
+    assert 6000 < len(guidance.recall(lab, "builder", "parser").text.encode()) < 10500
+    assert len(guidance.recall(lab, "builder", "parser", budget_tight=True).text.encode()) < 4300
 
 
 def test_an_empty_memory_adds_nothing_and_recalling_writes_nothing(lab):

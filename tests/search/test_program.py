@@ -74,3 +74,42 @@ def test_the_list_reads_the_same_however_it_was_saved(saved):
 )
 def test_no_list_gives_no_items(program):
     assert hypotheses(program) == ()
+
+
+@pytest.mark.parametrize(
+    "heading",
+    [
+        "### Ideas to Try",
+        "## 💡 High-value ideas",
+        "## Things to try (if time allows)",
+        "## Research directions",
+        "## Ideas not yet tried",
+        "## Hypotheses to test",
+        "**Ideas to explore:**",
+        "Some things worth trying:",
+    ],
+)
+def test_a_list_is_found_under_the_headings_that_people_write(heading):
+    program = f"# Brief\n## Setup\n1. Make a branch\n\n{heading}\n- Anneal\n- Clip\n\n## Rules\n- Commit often\n"
+    assert hypotheses(program) == ("Anneal", "Clip")
+
+
+@pytest.mark.parametrize(
+    "heading",
+    [
+        "## Ideas already tried",
+        "## Ideas that didn't work",
+        "## What NOT to try",
+        "If you run out of ideas:",
+        "## Loop",
+    ],
+)
+def test_other_lists_are_no_ideas(heading):
+    assert hypotheses(f"{heading}\n- Anneal\n") == ()
+
+
+def test_a_numbered_heading_is_an_idea_unless_it_only_groups_some():
+    program = (
+        "## Ideas\n### 1. Fuse the kernels\nThey are small.\n### 2. Optimizer\n- Anneal\n- Clip\n### Failed\n- Widen\n"
+    )
+    assert hypotheses(program) == ("Fuse the kernels They are small.", "Anneal", "Clip")

@@ -55,3 +55,14 @@ def test_low_risk_freezes_the_tuner_and_safe_mode_the_strategies_too(lab):
     setting(lab, "safe_mode", None)
     result(lab, "gain again", K)
     assert tuning_and_strategy() == (True, "exploit")
+
+
+def test_an_inconclusive_change_is_no_discard_and_a_provisional_one_is_a_success(lab):
+    for at, status in enumerate([D, D, "inconclusive", "inconclusive", D, D]):
+        result(lab, f"c{at}", status)
+    assert "consecutive_discards" not in lab.state.signals
+    result(lab, "fifth discard", D)
+    assert "consecutive_discards" in lab.state.signals
+    result(lab, "small gain", "provisional", cause="gain")
+    assert "consecutive_discards" not in lab.state.signals
+    assert lab.memory.settings.strategy_name("builder") == "exploit"

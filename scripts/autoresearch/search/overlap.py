@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 from autoresearch.memory import words
 
-COVERED = 0.85  # of an idea's terms, which the account of an experiment must have
+MAY_DIFFER = 0.15  # the share of an idea's terms that the account of an experiment may lack
 MIN_TERMS = 2
 
 _RATIONALE = re.compile(r"\s\(.*\)\W*$")  # the researcher's reason, after its idea
@@ -51,18 +52,18 @@ def is_done_by(idea: str, description: str, keywords: str = "") -> bool:
     """Whether the experiment that a builder described so made the very change that the idea asks for."""
     idea = _claim(idea)
     wanted = _subject(idea)
-    if len(wanted) < MIN_TERMS or _direction(idea) * _direction(description) < 0 or _is_reversed(idea, description):
+    if len(wanted) < MIN_TERMS:
         return False
-    if not set(_numbers(idea)) <= set(_numbers(description)):
-        return False
-    if not all(name.casefold() in description.casefold() for name in code_names(idea)):
-        return False
-    found = wanted.intersection(words.terms(description))
+    missing = wanted - _subject(description)
     # Keywords are loose, so they may stand in only for the idea's first word, which names its technique.
-    technique = words.keywords(idea)[0]
-    if technique in wanted and technique in words.terms(keywords):
-        found.add(technique)
-    return len(found) >= COVERED * len(wanted)
+    missing -= set(words.keywords(idea)[:1]).intersection(words.terms(keywords))
+    if len(missing) > MAY_DIFFER * len(wanted):
+        return False
+    if _direction(idea) * _direction(description) < 0 or _is_reversed(idea, description):
+        return False
+    has_its_numbers = set(_numbers(idea)) <= set(_numbers(description))
+    has_its_names = all(name.casefold() in description.casefold() for name in code_names(idea))
+    return has_its_numbers and has_its_names
 
 
 def value_of(idea: str) -> float | None:
@@ -108,10 +109,11 @@ def _numbers(text: str) -> list[float]:
     return [float(number.replace("_", "")) for number in _NUMBER.findall(text)]
 
 
-def _subject(text: str) -> set[str]:
+@lru_cache(maxsize=1000)
+def _subject(text: str) -> frozenset[str]:
     """What the text is about, without its numbers and its words for moving them."""
     text = _LEADING_SET.sub("", text)
-    return set(words.keywords(_NUMBER.sub(" ", text))) - _MORE - _LESS - _SETTING
+    return frozenset(words.keywords(_NUMBER.sub(" ", text))) - _MORE - _LESS - _SETTING
 
 
 def _direction(text: str) -> int:

@@ -122,12 +122,15 @@ def _items(lines: Iterator[str]) -> list[str]:
         starts_paragraph = bool(line.strip()) and after_blank and indent <= item_indent
         heading = _HEADING.fullmatch(line)
         numbered_heading = _ITEM.fullmatch(heading["title"]) if heading else None
-        if numbered_heading:  # "### 1. Fuse the kernels" is an idea, and all under it is its detail
+        if numbered_heading:  # "### 1. Fuse the kernels" is an idea, unless a list follows it
             items.append(numbered_heading["text"])
             item_indent = _UNDER_A_HEADING
             in_item = True
         elif heading or _HORIZONTAL_RULE.fullmatch(line):
             in_item = False
+        elif item and in_item and item_indent == _UNDER_A_HEADING:
+            items[-1] = item["text"]
+            item_indent = indent
         elif item and not is_sub_item:
             items.append(item["text"])
             item_indent = indent
