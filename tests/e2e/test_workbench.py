@@ -77,13 +77,13 @@ def test_a_builder_reads_the_last_log_measures_and_starts_from_an_earlier_attemp
     check_sound(study)
 
 
-def test_code_that_the_workbench_runs_does_not_find_the_holdout(tmp_path):
+def test_a_command_that_the_workbench_runs_finds_the_holdout_empty(tmp_path):
     study = Study(tmp_path, TRAINING, programs=[need("bwrap")])
     write(study.lab, {"holdout/answer.txt": "42\n"})
-    study.init(*BY_LOSS)
-    listing = "import os\nprint('found', os.listdir(os.environ['AUTORESEARCH_L' + 'AB'] + '/hold' + 'out'))\n"
-    study.run(using_workbench(study, "workbench measure", append={"model.py": listing}, reply={"gave_up": True}))
-    assert "found []" in answers(study)[0]
+    counting = f'python3 bench.py; echo "files: $(ls {study.lab}/holdout | wc -l)"'
+    study.init("--metric", counting, *BY_LOSS[2:])
+    study.run(using_workbench(study, "workbench measure", reply={"gave_up": True}))
+    assert "files: 1" in prompts(study)[0] and "files: 0" in answers(study)[0]
 
 
 SLOW = {
