@@ -10,6 +10,7 @@ import time
 import urllib.request
 from contextlib import contextmanager
 
+from e2e.harness import CLI
 from support import clean_env, need
 
 FLAGS = [
@@ -38,7 +39,11 @@ class Browser:
         scheme = {"name": "prefers-color-scheme", "value": "dark" if dark else "light"}
         self.devtools("Emulation.setEmulatedMedia", features=[scheme])
         self.complaints()
+        self.call("/url", {"url": "about:blank"})  # an address that differs only after "#" would load nothing
         self.call("/url", {"url": url})
+
+    def reload(self):
+        self.call("/refresh", {})
 
     def devtools(self, command, **parameters):
         return self.call("/goog/cdp/execute", {"cmd": command, "params": parameters})
@@ -69,6 +74,10 @@ class Browser:
         strokes = [{"type": kind, "value": KEYS[key]} for kind in ("keyDown", "keyUp")]
         self.call("/actions", {"actions": [{"type": "key", "id": "keys", "actions": strokes}]})
 
+    def box(self, selector):
+        """Where an element is on the screen: top, bottom, left, right, width and height."""
+        return self.value("document.querySelector(arguments[0]).getBoundingClientRect().toJSON()", selector)
+
     def complaints(self):
         """Script errors and refusals by the content security policy, since the last call."""
         return [entry["message"] for entry in self.call("/se/log", {"type": "browser"}) if entry["level"] == "SEVERE"]
@@ -96,3 +105,14 @@ def chromium(scratch):
             browser.call("", method="DELETE")
         finally:
             os.killpg(driver.pid, signal.SIGKILL)
+
+
+@contextmanager
+def dashboard(repo, env):
+    """Serve a lab's page, and yield the port."""
+    argv = [*CLI, "dashboard", "--no-open"]
+    with subprocess.Popen(argv, cwd=repo, env=env, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield int(re.search(r"http://127\.0\.0\.1:(\d+)/", server.stdout.readline())[1])
+        finally:
+            server.terminate()

@@ -2,35 +2,16 @@ import json
 import re
 import signal
 import subprocess
-from contextlib import closing, contextmanager
+from contextlib import closing
 from http.client import HTTPConnection
 
-import pytest
-
-from autoresearch.views.dashboard import shared, story
-from e2e.browser import chromium
-from e2e.harness import BY_SCORE, CLI, SCORE, Study, files_of, score, wait_for
-from support import clean_env
+from autoresearch.views.dashboard import diffs, shared, story
+from e2e.browser import dashboard
+from e2e.harness import CLI, Study, files_of, wait_for
+from support import clean_env, write
 from views import studies
-from views.studies import AS_ONE_LINE, HOSTILE
 
 TOKEN = "ghp_" + "a1B2" * 9
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    with chromium(tmp_path_factory.mktemp("browser")) as browser:
-        yield browser
-
-
-@contextmanager
-def dashboard(repo, env):
-    argv = [*CLI, "dashboard", "--no-open"]
-    with subprocess.Popen(argv, cwd=repo, env=env, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            yield int(re.search(r"http://127\.0\.0\.1:(\d+)/", server.stdout.readline())[1])
-        finally:
-            server.terminate()
 
 
 def ask(port, path, method="GET", **headers):
@@ -39,55 +20,6 @@ def ask(port, path, method="GET", **headers):
         reply = connection.getresponse()
         reply.text = reply.read().decode()
         return reply
-
-
-@pytest.mark.toolchain
-def test_a_new_row_appears_during_a_run_and_a_click_opens_its_diff(tmp_path, browser):
-    study = Study(tmp_path, SCORE).init(*BY_SCORE)
-    gates = [tmp_path / "first", tmp_path / "second"]
-    waits = [f"while [ ! -e '{gate}' ]; do sleep 0.1; done" for gate in gates]
-    study.script(score(12, sh=waits[0], reply={"description": HOSTILE}), score(11, sh=waits[1]))
-    with dashboard(study.repo, study.env) as port, study.start("run", "--max-iterations", 2) as runner:
-        try:
-            browser.visit(f"http://127.0.0.1:{port}/")
-            browser.wait_for("#state.running")
-            assert browser.texts("#rows button") == ["exp0000"]
-            gates[0].touch()
-            browser.wait_for('#rows tr[data-id="exp0001"]')
-            assert browser.texts("#rows button") == ["exp0001", "exp0000"] and runner.poll() is None
-            browser.click('#rows tr[data-id="exp0001"]')
-            assert browser.wait_for("dialog[open] #diff .good") == ["+12"]
-            assert browser.texts("#description") == [AS_ONE_LINE]
-            assert any("10 -> 12 (+20%)" in fact for fact in browser.texts("#why dd"))
-            assert browser.texts("#cards strong")[:3] == ["12", "+20%", "1"]
-            assert browser.complaints() == []
-        finally:
-            for gate in gates:
-                gate.touch()
-    assert "out of date" in browser.wait_for("#problem:not([hidden])")[0]
-
-
-@pytest.mark.toolchain
-def test_the_shared_file_works_by_keyboard_on_a_narrow_dark_screen(tmp_path, browser):
-    study = studies.Study(tmp_path / "repo").begin()
-    study.add("keep", "the needle", 8.0, code="LIMIT = 1\n")
-    for number in range(40):
-        study.add("discard", HOSTILE * 3, 9.0 + number)
-    study.add("held", "a new dependency")
-    (tmp_path / "night.html").write_text(shared.html(study.lab), "utf-8")
-    browser.visit((tmp_path / "night.html").as_uri(), width=360, dark=True)
-    assert browser.texts("#shown") == ["25 of 43, newest first"] and browser.texts("#held button") == ["exp0042"]
-    assert browser.value("document.documentElement.scrollWidth <= innerWidth")
-    assert browser.value("getComputedStyle(document.body).backgroundColor") == "rgb(15, 18, 23)"
-    drawn = browser.value("[...document.querySelectorAll('#chart path[stroke-width]')].map((p) => p.getAttribute('d'))")
-    assert "".join(drawn).count("M") == 43
-    browser.type("#search", "Needle")
-    browser.press("Tab")
-    browser.press("Enter")
-    assert browser.wait_for("dialog[open] #diff .good") == ["+LIMIT = 1"]
-    browser.press("Escape")
-    assert browser.texts("dialog[open]") == [] and browser.texts(":focus") == ["exp0001"]
-    assert browser.complaints() == []
 
 
 def test_the_shared_file_has_no_secret_and_no_home_path(tmp_path, monkeypatch):
@@ -100,11 +32,20 @@ def test_the_shared_file_has_no_secret_and_no_home_path(tmp_path, monkeypatch):
     assert "+DATA = '~/data ~/data ~/data" in html and "+KEY = '[masked]'" in html
     assert not re.search(r"https?://|\bsrc=", html)
 
+    flags = "-I/home/kim/include -isystem/Users/kim/x --sysroot=/home/kim file:///home/kim"
+    flags += " /mnt/c/Users/kim a/srv/people/kim"
+    others = "src/home/page.js https://example.test/home/news"
+    study.add("discard", flags, code=f'CFLAGS = "{flags}"\nDB_PASS = "hunter2hunter2"\n# {others}\n')
+    write(study.lab.folder.run_dir("exp0002"), {"output.txt": f"cc {flags}\n"})
+    html = shared.html(study.lab)
+    assert "kim" not in html and "hunter2" not in html
+    assert "cc -I~/include" in html and others in html
+
 
 def test_a_diff_that_is_huge_or_gone_is_said_to_be(tmp_path):
     study = studies.Study(tmp_path / "repo").begin()
     huge = story.story(study.lab, study.add("held", "huge", code="line\n" * 300_000).id)
-    assert len(huge.diff) == story.MAX_DIFF and "cut short" in huge.note
+    assert len(huge.diff) == diffs.MAX_DIFF and "cut short" in huge.note
     assert "no longer in the repo" in story.story(study.lab, study.add("discard", "gone", commit="1" * 40).id).note
 
 

@@ -41,7 +41,9 @@ class Study:
         self.lab.append("run", iterations=50, carried={"usd": 0.0, "tokens": 0})
         return self
 
-    def add(self, status, description, metric=None, code=None, score=None, reply=None, proof=None, **fields):
+    def add(
+        self, status, description, metric=None, code=None, score=None, reply=None, proof=None, readings=None, **fields
+    ):
         line = self.state.current
         delta = None if metric is None else metric - line.score.value
         commit = self._commit(code) if code else line.tip
@@ -49,6 +51,8 @@ class Study:
         name = self.state.next_id()
         row = Experiment(name, NOON, status, description, metric=metric, **{**defaults, **fields})
         event = {"experiment": vars(row), "topic": {}, "reply": reply or {}, "recalled": []}
+        if readings:
+            event["readings"] = readings
         if status in KEPT:
             event.update(score=vars(_score(metric, **score or {})), certificate=self._certificate(row, **proof or {}))
         if status == "provisional":

@@ -14,7 +14,6 @@ from typing import TextIO
 
 from autoresearch.codec import decode
 from autoresearch.errors import LabError
-from autoresearch.records import Json
 from autoresearch.system.files import write_atomic
 
 LOCK = ".runner.lock"
@@ -82,12 +81,3 @@ def beat_of(lab: Path, pid: int | None) -> Heartbeat | None:
     except (FileNotFoundError, ValueError, KeyError, TypeError):
         return None
     return heartbeat if heartbeat.pid == pid else None
-
-
-def last_beat(lab: Path) -> Json:
-    """Return the last heartbeat's fields, or {} before the first run."""
-    try:
-        found: Json = json.loads((lab / HEARTBEAT).read_text())
-    except (FileNotFoundError, ValueError):
-        return {}
-    return found

@@ -87,6 +87,8 @@ class _Ledger:
         data = text.encode()
         _clear_impostor(self.path)
         with self.path.open("ab") as file:
+            if was_intact and file.tell() == 0:  # a backup had made a hard link to it, so it was just removed
+                file.write(self.content)
             file.write(data)
         self.content += data
         self._signature = signature(self.path) if was_intact else None  # a new row must not hide someone's edit

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections import Counter
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -11,16 +12,20 @@ from autoresearch.lab.store import Lab
 from autoresearch.memory.record import RANK
 from autoresearch.memory.store import Memory
 from autoresearch.records import Experiment, Json, Status
-from autoresearch.views import diagrams, evidence, facts, graphs, model, summary
+from autoresearch.views import diagrams, evidence, facts, graphs, invocation, model, summary
+from autoresearch.views.activity import RunProgress, Work
+from autoresearch.views.dashboard import overview
 from autoresearch.views.evidence import Figure, WeakSlice
 from autoresearch.views.facts import Fact
+from autoresearch.views.fates import TOGETHER_CAVEAT, Fate
+from autoresearch.views.headline import Step, carried_over
 from autoresearch.views.text import clip, plain
 
 _RECORDS_SHOWN = 8  # for each step of trust
 
 
 class Row(NamedTuple):
-    """A line of the table. There may be 10,000, so it is sent as a bare list, and the page's script names the cells."""
+    """A line of the table. There may be 10,000, so it is sent as a bare list, and study.js names the cells."""
 
     id: str
     time: float
@@ -32,6 +37,26 @@ class Row(NamedTuple):
     seconds: float
     usd: float
     baseline: str  # that it descends from; empty for imported history
+    level: float | None  # its height on the chart, in the goal's units
+    files: list[str]
+    approves: str
+    settles: str
+
+
+@dataclass(frozen=True)
+class ProvenLevel:
+    """The goal after a keep, free of drift, with its interval."""
+
+    id: str
+    level: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class NextStep:
+    command: str
+    purpose: str
 
 
 @dataclass(frozen=True)
@@ -62,6 +87,19 @@ class Study:
     memory: list[TrustGroup]
     strategies: dict[str, str]
     genealogy: str
+    taken: float  # when, by the server's clock
+    headline: overview.HeadlineText
+    cards: list[overview.Card]
+    next: NextStep
+    gains: list[overview.Gain]
+    together_caveat: str
+    held: list[overview.Held]
+    fates: dict[str, Fate]
+    proven: list[ProvenLevel]
+    expected: float | None  # the level that the provisional changes are expected to reach
+    work: list[Work]
+    run: RunProgress | None  # only while it lasts
+    restart: str  # the command that serves the page again
 
 
 def study(lab: Lab, known: int = 0) -> Study:
@@ -70,11 +108,14 @@ def study(lab: Lab, known: int = 0) -> Study:
     state = lab.state
     baselines = model.baseline_of(state)
     new_rows = list(state.experiments.values())[known:]
+    gains = at_a_glance.gains
     trunk = []
     scores = []
     slices = []
-    if state.branches:
-        trunk = [state.current.baseline, *(row.id for row in state.keeps())]
+    levels = {}
+    if gains:
+        trunk = [state.current.baseline, *(row.id for row in gains.keeps)]
+        levels = model.levels(state, gains.steps)
         scores = evidence.side_by_side(state.baseline.goal, [state.baseline.score, state.current.score])
         slices = evidence.worst_slices(state)
     return Study(
@@ -83,14 +124,40 @@ def study(lab: Lab, known: int = 0) -> Study:
         summary=summary.as_json(at_a_glance),
         lines=[Fact(label, plain(text)) for label, text in facts.of_study(at_a_glance)],
         known=known,
-        rows=[_row(row, baselines.get(row.id, "")) for row in new_rows],
+        rows=[_row(row, baselines.get(row.id, ""), levels.get(row.id)) for row in new_rows],
         trunk=trunk,
         scores=scores,
         slices=slices,
         memory=_by_trust(lab.memory),
         strategies={role: lab.memory.strategy(role) for role in ("builder", "researcher", "critic")},
         genealogy=diagrams.text(graphs.genealogy(state)),
+        taken=time.time(),
+        headline=overview.headline_text(at_a_glance),
+        cards=overview.cards(at_a_glance),
+        next=NextStep(at_a_glance.next.runnable, at_a_glance.next.purpose),
+        gains=overview.gains_by_size(gains) if gains else [],
+        together_caveat=f"Proven together: {TOGETHER_CAVEAT}.",
+        held=overview.held(at_a_glance),
+        fates={name: replace(fate, text=plain(fate.text)) for name, fate in at_a_glance.fates.items()},
+        proven=[_proven_level(step) for step in gains.steps] if gains else [],
+        expected=_expected_level(gains) if gains else None,
+        work=[replace(work, idea=clip(work.idea, 300)) for work in at_a_glance.activity.work],
+        run=at_a_glance.activity.run if at_a_glance.activity.is_in_run else None,
+        restart=invocation.command("dashboard"),
     )
+
+
+def _proven_level(step: Step) -> ProvenLevel:
+    total = step.total
+    return ProvenLevel(step.keeps[-1].id, total.end, low=total.end - total.below, high=total.end + total.above)
+
+
+def _expected_level(gains: summary.Gains) -> float | None:
+    expected = gains.expected
+    if not expected:
+        return None
+    proven = gains.steps[-1].total.end if gains.steps else gains.baseline
+    return carried_over(expected.goal, proven, before=expected.start, after=expected.end)
 
 
 def as_json(study: Study) -> Json:
@@ -98,7 +165,7 @@ def as_json(study: Study) -> Json:
     return {**encode(replace(study, rows=[])), "rows": study.rows}
 
 
-def _row(row: Experiment, baseline: str) -> Row:
+def _row(row: Experiment, baseline: str, level: float | None) -> Row:
     return Row(
         id=row.id,
         time=row.time,
@@ -110,6 +177,10 @@ def _row(row: Experiment, baseline: str) -> Row:
         seconds=row.duration_s,
         usd=row.cost_usd,
         baseline=baseline,
+        level=level,
+        files=[plain(path) for path in row.files],
+        approves=row.approves,
+        settles=row.settles,
     )
 
 

@@ -11,6 +11,23 @@ from string import Template
 from autoresearch.records import Json
 from autoresearch.system.files import resource
 
+# The files in assets/dashboard/ that are joined into the page's one script. Each uses only those before it.
+_SCRIPTS = (
+    "dom",
+    "format",
+    "address",
+    "study",
+    "overview",
+    "live",
+    "axes",
+    "chart",
+    "table",
+    "panels",
+    "evidence",
+    "story",
+    "main",
+)
+
 
 @dataclass(frozen=True)
 class Page:
@@ -29,8 +46,8 @@ def carrying(data: Json) -> Page:
 
 
 def _page(data: Json | None, may_connect_to: str) -> Page:
-    style = _asset("dashboard.css")
-    script = _asset("dashboard.js")
+    style = _asset("style.css")
+    script = "\n".join(['"use strict";', *(_asset(f"{name}.js") for name in _SCRIPTS)])
     rules = (
         "default-src 'none'",
         f"style-src {_hash_source(style)}",
@@ -42,12 +59,12 @@ def _page(data: Json | None, may_connect_to: str) -> Page:
     )
     policy = "; ".join(rules)
     inert = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")  # so that no text can end its element
-    html = Template(_asset("dashboard.html")).substitute(policy=policy, style=style, script=script, data=inert)
+    html = Template(_asset("page.html")).substitute(policy=policy, style=style, script=script, data=inert)
     return Page(html, policy)
 
 
 def _asset(name: str) -> str:
-    return (resource("assets") / name).read_text("utf-8")
+    return (resource("assets") / "dashboard" / name).read_text("utf-8")
 
 
 def _hash_source(source: str) -> str:

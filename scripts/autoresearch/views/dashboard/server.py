@@ -53,6 +53,11 @@ class Dashboard(socketserver.ThreadingTCPServer):
             found: Json = encode(story.story(lab, name))
             return found
 
+    def combined(self) -> Json:
+        with self._mutex:
+            found: Json = encode(story.combined(self._current()))
+            return found
+
     def handle_error(self, request: Any, client_address: Any) -> None:
         if not isinstance(sys.exc_info()[1], ConnectionError):  # a closed tab
             super().handle_error(request, client_address)
@@ -68,8 +73,9 @@ class Dashboard(socketserver.ThreadingTCPServer):
 
 def _version(lab: Lab) -> str:
     """Return a number that changes whenever the page has something new to show."""
-    folder = lab.folder.path
-    facts = (lab.at.hash, lock.holder(folder), lock.last_beat(folder).get("phases"))
+    pid = lock.holder(lab.folder.path)
+    beat = lock.beat_of(lab.folder.path, pid)
+    facts = (lab.at.hash, pid, beat.phases if beat else None)
     return str(zlib.crc32(repr(facts).encode()))
 
 
@@ -104,6 +110,8 @@ class _Handler(BaseHTTPRequestHandler):
             return self.server.study(query)
         if path == "/experiment.json":
             return self.server.detail(query.get("id", ""))
+        if path == "/combined.json":
+            return self.server.combined()
         return None
 
     def _send(self, status: HTTPStatus, kind: str, text: str) -> None:

@@ -12,37 +12,77 @@ from autoresearch.lab.store import Lab
 from autoresearch.rules.secrets import mask
 from autoresearch.views.dashboard import data, page, story
 
-MOST_DIFFS = 200
-_USUAL_HOMES = (r"/(?:home|Users)/[\w.@-]+", r"[A-Z]:\\+Users\\+[\w.@-]+")
+MOST_IN_FULL = 200  # experiments
+_LOOK_BACK = 200  # characters before a home folder
+
+_USUAL_HOME = re.compile(
+    r"""
+      / (?: home | Users ) / [\w.@-]+        # /home/kim, /Users/kim
+    | [A-Z]: \\+ Users \\+ [\w.@-]+          # C:\Users\kim
+    """,
+    re.VERBOSE,
+)
+# What a folder named "home" follows when it is no user's home.
+_PROJECT_PATH_OR_SITE = re.compile(
+    r"""
+    (?: (?<! [\w./\\-] ) [\w.] [\w./-]*      # a relative path:  src/home/page.js, but not  -I/home/kim
+      | https?:// [\w./:-]+                  # a web address:    https://example.com/home/news
+    ) \Z
+    """,
+    re.VERBOSE,
+)
 
 
 def html(lab: Lab) -> str:
-    with_diff = _worth_a_diff(lab.state)
+    state = lab.state
+    in_full = _worth_most(state)
     details = {}
-    for name in dict.fromkeys([*with_diff, *lab.state.certificates]):
-        details[name] = encode(story.story(lab, name, with_diff=name in with_diff))
-    everything = {**data.as_json(data.study(lab)), "details": details}
-    return page.carrying(_redacted(everything, _home_paths())).html
+    for name in dict.fromkeys([*in_full, *_as_first_tried(state, list(state.certificates))]):
+        details[name] = story.story(lab, name, in_full=name in in_full)
+    stories = {"details": details, "combined": story.combined(lab), "no_room": story.NO_ROOM}
+    everything = {**data.as_json(data.study(lab)), **encode(stories)}
+    return page.carrying(_redacted(everything, _own_homes())).html
 
 
-def _worth_a_diff(state: State) -> list[str]:
+def _worth_most(state: State) -> list[str]:
     """Return the held changes first, then the newest keeps, then the newest of the rest."""
-    names = dict.fromkeys([*state.held, *reversed(state.certificates), *reversed(state.experiments)])
-    return list(names)[:MOST_DIFFS]
+    names = [*state.held, *reversed(state.certificates), *reversed(state.experiments)]
+    return _as_first_tried(state, names)[:MOST_IN_FULL]
 
 
-def _home_paths() -> re.Pattern[str]:
-    """Return a pattern for this user's home folder, and for anyone's in the usual places."""
-    own = [re.escape(str(home)) for home in {Path.home(), Path.home().resolve()} if home.name]
-    places = "|".join([*sorted(own, key=len, reverse=True), *_USUAL_HOMES])
-    return re.compile(rf"(?<![\w.])(?:{places})(?![\w-])")
+def _as_first_tried(state: State, names: list[str]) -> list[str]:
+    """A row that settles a provisional change shares that change's story."""
+    return list(dict.fromkeys(state.experiments[name].settles or name for name in names))
 
 
-def _redacted(value: Any, homes: re.Pattern[str]) -> Any:
+def _own_homes() -> list[re.Pattern[str]]:
+    """Return a pattern for each spelling of this user's home folder, the longest first."""
+    homes = {str(home) for home in (Path.home(), Path.home().resolve()) if home.name}
+    return [re.compile(re.escape(home) + r"(?![\w-])") for home in sorted(homes, key=len, reverse=True)]
+
+
+def _redacted(value: Any, own_homes: list[re.Pattern[str]]) -> Any:
     if isinstance(value, str):
-        return homes.sub("~", mask(value))
+        return _without_homes(mask(value), own_homes)
     if isinstance(value, dict):
-        return {key: _redacted(item, homes) for key, item in value.items()}
+        return {key: _redacted(item, own_homes) for key, item in value.items()}
     if isinstance(value, (list, tuple)):
-        return [_redacted(item, homes) for item in value]
+        return [_redacted(item, own_homes) for item in value]
     return value
+
+
+def _without_homes(text: str, own_homes: list[re.Pattern[str]]) -> str:
+    for home in own_homes:
+        text = home.sub(_tilde_for_own, text)
+    return _USUAL_HOME.sub(_tilde_if_a_home, text)
+
+
+def _tilde_for_own(found: re.Match[str]) -> str:
+    """The user's own home is hidden wherever it stands, unless it is as common a word as `/root` or `/app`."""
+    return "~" if found[0].count("/") > 1 else _tilde_if_a_home(found)
+
+
+def _tilde_if_a_home(found: re.Match[str]) -> str:
+    start = found.start()
+    is_something_else = _PROJECT_PATH_OR_SITE.search(found.string, max(0, start - _LOOK_BACK), start)
+    return found[0] if is_something_else else "~"

@@ -1,26 +1,47 @@
-"""What the dashboard shows of one experiment when it is opened."""
+"""What the dashboard shows when an experiment is opened: its verdict, all the evidence for it, and its diff."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
 
+from autoresearch.events import Result, SliceChange
+from autoresearch.lab import artifacts
 from autoresearch.lab.store import Lab
-from autoresearch.records import Experiment
-from autoresearch.rules.secrets import mask
-from autoresearch.system.git import GitError
+from autoresearch.records import Experiment, Goal
+from autoresearch.rules import cases
+from autoresearch.views import curves, model
+from autoresearch.views.dashboard import diffs
 from autoresearch.views.facts import Fact
-from autoresearch.views.text import block, plain, short
-from autoresearch.views.why import why_lines
+from autoresearch.views.text import block, count, plain, short, some
+from autoresearch.views.why import interval_in_words, why_lines
 
-MAX_DIFF = 200_000  # characters
-# More is masked than is shown, so that the cut cannot leave half of a secret that no longer looks like one.
-_MASKED_BYTES = 5 * MAX_DIFF
+NO_ROOM = "This file has no room for the diff; the live dashboard has it."
+_OUTPUT_SHOWN = 20_000  # characters, from its end
+_LISTED = 50
 
 
 @dataclass(frozen=True)
-class Diff:
-    text: str = ""
-    note: str = ""  # why it is missing or cut short
+class LabelledReadings:
+    title: str
+    incumbent: list[float]
+    candidate: list[float]
+
+
+@dataclass(frozen=True)
+class ComparedCurve:
+    name: str
+    along: str
+    incumbent: list[tuple[float, float]]
+    candidate: list[tuple[float, float]]
+
+
+@dataclass(frozen=True)
+class Repair:
+    problem: str
+    answer: str
 
 
 @dataclass(frozen=True)
@@ -28,30 +49,137 @@ class Story:
     facts: list[Fact]
     diff: str
     note: str
+    readings: list[LabelledReadings] = field(default_factory=list)
+    curves: list[ComparedCurve] = field(default_factory=list)
+    slices: list[SliceChange] = field(default_factory=list)
+    repairs: list[Repair] = field(default_factory=list)
+    artifacts: list[str] = field(default_factory=list)
+    output: str = ""
+    output_title: str = ""
 
 
-def story(lab: Lab, name: str, with_diff: bool = True) -> Story:
-    row = lab.state.experiments[name]
-    if name in lab.state.certificates:
-        facts = why_lines(lab.result_of(name))
+def story(lab: Lab, name: str, in_full: bool = True) -> Story:
+    """A provisional change and the row that settles it have one story. Only `in_full` has the diff and the output."""
+    state = lab.state
+    first = state.experiments[state.experiments[name].settles or name]
+    rows = [first]
+    if first.status == "provisional":
+        rows += [row for row in state.experiments.values() if row.settles == first.id]
+    results = [lab.result_of(row.id) for row in rows if row.id in state.results]
+    facts = [Fact(label, plain(text)) for label, text in _facts(first, results) if text]
+    if not in_full:
+        return Story(facts, diff="", note=NO_ROOM)
+
+    folder = lab.folder.run_dir(first.id)
+    metric_output = _saved(folder / "output.txt")
+    diff = diffs.of_row(lab.folder.git, first)
+    saved = [path for row in rows for path in artifacts.files(lab.folder, row.id)]
+    return Story(
+        facts=facts,
+        diff=diff.text,
+        note=diff.note,
+        readings=list(_readings(results)),
+        curves=_curves(lab, first, metric_output, state.baseline.goal) if metric_output else [],
+        slices=_slices(lab, results[0]) if results else [],
+        repairs=list(_repairs(folder)),
+        artifacts=[plain(str(path.relative_to(lab.folder.root))) for path in saved[:_LISTED]],
+        output=_ending(metric_output or _saved(folder / "eval.txt")),
+        output_title="The metric's output" if metric_output else "What the eval and the metric printed",
+    )
+
+
+def combined(lab: Lab) -> Story:
+    """Return all the keeps since the baseline as one change."""
+    state = lab.state
+    if not state.branches:
+        return Story([], diff="", note="No baseline was measured.")
+    keeps = state.keeps()
+    files = sorted({path for row in keeps for path in row.files})
+    facts = [
+        Fact("Changes", f"{count(len(keeps), 'keep')} on {plain(state.branch)}"),
+        Fact("Files", plain(some(files, _LISTED))),
+        Fact("One by one", model.review_command(state)),
+    ]
+    if state.provisional:
+        facts.append(Fact("Not included", count(len(state.provisional), "provisional change")))
+    diff = diffs.between(lab.folder.git, state.baseline.commit, state.current.tip)
+    return Story(facts, diff.text, diff.note)
+
+
+def _facts(row: Experiment, results: list[Result]) -> Iterator[Fact]:
+    if results and results[0].certificate:
+        yield from why_lines(results[0])
     else:
-        facts = [Fact("Why", row.reason), Fact("Files", ", ".join(row.files[:50])), Fact("Commit", short(row.commit))]
-    facts.append(Fact("Judged against", row.parent))
-    facts.append(Fact("Branch", row.branch))
-    diff = _diff(lab, row) if with_diff else Diff(note="This file has no room for the diff; the live dashboard has it.")
-    return Story([Fact(label, plain(text)) for label, text in facts if text], diff.text, diff.note)
+        yield from _as_first_judged(row, results[0] if results else None)
+    for settling in results[1:]:
+        if settling.certificate:
+            repeated = ("First tried as", "Files")
+            yield from (fact for fact in why_lines(settling) if fact.label not in repeated)
+    yield Fact("Judged against", row.parent)
+    yield Fact("Branch", row.branch)
 
 
-def _diff(lab: Lab, row: Experiment) -> Diff:
-    if row.source == "import":
-        return Diff(note="Imported history has no diff.")
-    if row.status == "baseline" or not row.base or row.commit in ("", row.base):
-        return Diff(note="Nothing was changed.")
+def _as_first_judged(row: Experiment, result: Result | None) -> Iterator[Fact]:
+    if result:
+        yield Fact("Asked to try", result.topic.text)
+        yield Fact("Predicted", result.reply.prediction)
+    yield Fact("Screened" if row.status == "provisional" else "Why", row.reason)
+    if result and result.interval:
+        yield Fact("Its own interval", interval_in_words(result.interval))
+    yield Fact("Files", some(row.files, _LISTED))
+    yield Fact("Attempt" if row.status == "provisional" else "Commit", short(row.commit))
+
+
+def _readings(results: list[Result]) -> Iterator[LabelledReadings]:
+    for result in results:
+        if result.readings:
+            is_proof = result.experiment.settles or (result.certificate and result.certificate.together)
+            title = "Readings of the proof" if is_proof else "Readings"
+            yield LabelledReadings(title, result.readings.incumbent, result.readings.candidate)
+
+
+def _curves(lab: Lab, row: Experiment, output: str, goal: Goal) -> list[ComparedCurve]:
+    """The incumbent's curve is the one that was saved when it was a candidate itself."""
+    parent = lab.state.experiments.get(row.parent)
+    earlier = _saved(lab.folder.run_dir(parent.settles or parent.id) / "output.txt") if parent else ""
+    incumbent = {(curve.name, curve.along): curve.points for curve in curves.find(earlier, goal.name)}
+    compared = []
+    for curve in curves.find(output, goal.name):
+        before = incumbent.get((curve.name, curve.along), [])
+        compared.append(ComparedCurve(curve.name, curve.along, incumbent=before, candidate=curve.points))
+    return compared
+
+
+def _slices(lab: Lab, result: Result) -> list[SliceChange]:
+    """The first release journaled no slices, but it did journal the cases of each keep."""
+    if result.slices or not result.score:
+        return result.slices
+    parent = result.experiment.parent
+    if parent in lab.state.baselines:
+        return cases.slice_changes(lab.state.baselines[parent].score, result.score)
+    before = lab.result_of(parent).score
+    return cases.slice_changes(before, result.score) if before else []
+
+
+def _repairs(folder: Path) -> Iterator[Repair]:
+    for path in sorted(folder.glob("repair*-reply.json")):
+        problem = _saved(path.with_name(path.name.replace("-reply.json", "-problem.txt")))
+        try:
+            answer = json.loads(_saved(path))["description"]
+        except (ValueError, KeyError):  # masking a credential may have broken the JSON
+            answer = ""
+        yield Repair(_ending(problem), plain(answer))
+
+
+def _saved(path: Path) -> str:
+    """Return one of an experiment's files. They were masked when they were saved, and the oldest are pruned."""
     try:
-        patch = lab.folder.git.patch(row.base, row.commit)
-    except GitError:
-        return Diff(note=f"Commit {short(row.commit)} is no longer in the repo.")
-    text = mask(block(patch[:_MASKED_BYTES].decode(errors="replace")))
-    if len(text) > MAX_DIFF or len(patch) > _MASKED_BYTES:
-        return Diff(text[:MAX_DIFF], note=f"The diff is cut short; `git show {short(row.commit)}` has all of it.")
-    return Diff(text)
+        return path.read_text("utf-8", errors="replace")
+    except OSError:
+        return ""
+
+
+def _ending(text: str) -> str:
+    if len(text) > _OUTPUT_SHOWN:
+        text = "…\n" + text[-_OUTPUT_SHOWN:].partition("\n")[2]
+    return block(text)
