@@ -248,6 +248,7 @@ class Built(Event):
     commit: str
     reply: BuilderReply
     recalled: list[str]
+    repaired: list[str] = optional([])  # what was wrong before each repair
 
 
 @journaled_as("retry")
@@ -314,7 +315,7 @@ class Stack:
     """The provisional changes, oldest first, and the version that they make of the branch's tip."""
 
     members: list[Provisional] = field(default_factory=list)
-    top: Incumbent | None = None
+    top: Incumbent | None = None  # also None while it has to be made again
 
 
 @journaled_as("stack")
@@ -353,6 +354,8 @@ class Result(Event):
     readings: Readings | None = optional()
     critic: CriticReview | None = optional()  # of a provisional change, for its certificate later
     slices: list[SliceChange] = optional([])  # of a goal or a gate that has per-case results
+    note: str = optional("")  # what was left out of a provisional change, for the row that lands it
+    repaired: list[str] = optional([])  # what was wrong before each repair
     stack: Stack | None = optional()  # the provisional changes from here on, if this row alters them
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypedDict, get_args
 
 from autoresearch.codec import optional
@@ -76,6 +76,13 @@ class Goal:
         """Positive when `after` is better."""
         return before - after if self.minimize else after - before
 
+    def merit(self, value: float) -> float:
+        """The value, signed so that higher is better."""
+        return -value if self.minimize else value
+
+    def moved_by(self, value: float, gain: float) -> float:
+        return value + self.merit(gain)
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -104,6 +111,12 @@ class Score:
     shape: list[str] = field(default_factory=list)  # of the goal's reading
     notes: str = ""  # what fails now, in the tools' own words
     evidence: str = optional("")  # for the builder: the end of the metric's output, or where the goal falls short
+
+    def regated(self, gated: Score) -> Score:
+        """A new result of the gate, with this score's reading of the goal."""
+        metrics = {**self.metrics, **gated.metrics}
+        cases = {**self.cases, **gated.cases}
+        return replace(gated, value=self.value, metrics=metrics, cases=cases, shape=self.shape, evidence=self.evidence)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from autoresearch.events import Provisional
 from autoresearch.records import Goal, Knowledge
 from autoresearch.rules import noise
 from autoresearch.rules.night import bundle, scatter
-from autoresearch.rules.night.policy import Policy
+from autoresearch.rules.night.policy import Place, Policy
 
 
 def training_ideas(rng):
@@ -141,6 +141,7 @@ class Together:
         self.tip_merit = sorted(readings)[len(readings) // 2]
         self.truth = {}
         self.stack = []
+        self.version = "start"
         self.is_last = False
 
     def run(self):
@@ -158,12 +159,13 @@ class Together:
 
     def try_idea(self, gain):
         incumbent = sum(self.night.kept) + self.true_gain(self.stack)
-        screening = self.policy.screen(Scales(self.night, incumbent, incumbent + gain))
+        screening = self.policy.screen(Scales(self.night, incumbent, incumbent + gain), Place("", self.version))
         if screening.outcome == "probable":
             member = Provisional(str(self.night.tried), screening.hope)
             self.truth[member.id] = gain
             self.stack = [*self.stack, member]
-            self.policy.build_on(screening)
+            self.policy.build_on(screening, self.version, member.id)
+            self.version = member.id
             if self.policy.is_clear(member.hope, self.night.elapsed):
                 bundle.settle(self, [member])
 
@@ -195,7 +197,7 @@ class Together:
 
     def refuse(self, group, finding):
         self.stack = [member for member in self.stack if member not in group]
-        self.policy.forget_levels()
+        self.version += " less some"
 
     def keep_waiting(self, group, hope):
         self.stack = bundle.with_hope(self.stack, group, hope)

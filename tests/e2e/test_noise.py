@@ -1,4 +1,4 @@
-"""The noise test in the real loop, on a simulated machine whose noise is seeded."""
+"""The noise test of `"proof": "each"` in the real loop, on a simulated machine whose noise is seeded."""
 
 import re
 import shlex
@@ -30,7 +30,7 @@ def start(tmp_path, noise, speed_up=1, **config):
     study = Study(tmp_path, {"cost.txt": "100 start\n"})
     write(tmp_path, {"machine.py": MACHINE})
     argv = [sys.executable, "-IS", tmp_path / "machine.py", tmp_path / "log", noise, speed_up]
-    return study.init("--metric", shlex.join(map(str, argv)), "--minimize", "--edit", "cost.txt", **config)
+    return study.init("--metric", shlex.join(map(str, argv)), "--minimize", "--edit", "cost.txt", proof="each", **config)
 
 
 def cost(study, value, label):

@@ -15,6 +15,7 @@ from autoresearch.lab.clone import Clone
 from autoresearch.lab.folder import Folder
 from autoresearch.lab.store import Lab
 from autoresearch.loop.briefing import program
+from autoresearch.loop.night import forecast
 from autoresearch.loop.run import study
 from autoresearch.records import Baseline, Json
 from autoresearch.scaffold.archive import archived
@@ -36,6 +37,7 @@ _CONFIG_FLAGS = (
     "test_report",
     "setup_cmd",
     "holdout_cmd",
+    "screen",
     "same_output_cmd",
 )
 _MAX_FAILING_SHOWN = 5
@@ -56,6 +58,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--test-cmd", metavar="CMD", help="in place of the detected one")
     add("--test-report", metavar="GLOB", help="the JUnit XML files that the test command writes")
     add("--setup", dest="setup_cmd", metavar="CMD", help="prepares a tree; it may use the network")
+    add("--screen", choices=config.SCREENS, type=str.lower, help="a quieter reading of speed to screen changes by")
     add("--holdout", dest="holdout_cmd", metavar="CMD", help="a hidden check on would-be keeps")
     add("--same-output", dest="same_output_cmd", metavar="CMD", help="prints answers that no change may alter")
 
@@ -78,7 +81,7 @@ def main(args: argparse.Namespace) -> int:
         raise LabError("nothing was created")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a half-made lab is removed
     with archived(repo, say) if replaces_a_lab else nullcontext():
-        create(repo, plan.config, say, start_journal)
+        create(repo, plan.config, say, start_journal, picks_screen=plan.picks_screen)
     return 0
 
 
@@ -88,6 +91,7 @@ def start_journal(clone: Clone, start: Baseline) -> None:
     study.record_baseline(lab, clone, start, branch="", why="baseline")
     Publisher(lab).rebuild()
     _show_baseline(start)
+    say(forecast.describe(config.load(clone.folder.config), start, lab.state.knowledge))
     print("Created .lab/, which git ignores.")
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import math
 import shlex
 import sys
 import time
@@ -27,7 +28,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     span.add_argument("--for", dest="seconds", type=duration, metavar="8h", help="start experiments for this long")
     span.add_argument("--forever", action="store_true", help="no iteration or stall limit")
     add("--budget-usd", type=bounded(float, 0.01), metavar="X", help="the most that this run may spend")
-    add("--workers", type=bounded(int, 1, MAX_WORKERS), metavar="N", help="builders side by side (default 1)")
+    add(
+        "--workers",
+        type=bounded(int, 1, MAX_WORKERS),
+        metavar="N",
+        help="builders side by side (default 1, or one a device)",
+    )
+    add("--target", type=bounded(float, -math.inf), metavar="X", help="end the run once the goal has reached X")
     add("--dry-run", action="store_true", help="only ask what would be tried; writes nothing")
     add("--detach", action="store_true", help="run in the background")
     add("--accept-changes", action="store_true", help="accept a change to the judge made during the last run")
@@ -48,6 +55,7 @@ def main(args: argparse.Namespace) -> int:
         seconds=args.seconds,
         budget_usd=args.budget_usd,
         workers=args.workers,
+        target=args.target,
         forever=args.forever,
         resume=args.argv[0] == "resume",
         accept_changes=args.accept_changes,

@@ -134,6 +134,9 @@ def _read_goal(bench: Bench, commit: str, scores: list[Score], stopwatch: _Stopw
 
     while bench.kind.can_be_noisy and len(readings) < _readings_for(stopwatch.times[-1]):
         readings.append(stopwatch.run(read_again))
+    is_noisy = len({reading.value for reading in readings}) > 1
+    if is_noisy and len(readings) < 3 and bench.config.proof == "together":  # two say too little of the noise
+        readings.append(stopwatch.run(read_again))
     return readings
 
 

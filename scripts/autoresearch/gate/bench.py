@@ -31,13 +31,15 @@ class Bench:
     A bench takes no turns on the machine. Its callers do, through `evaluator.machine`.
     """
 
-    def __init__(self, evaluator: Evaluator, slot: int = 0) -> None:
+    def __init__(self, evaluator: Evaluator, slot: int = 0, worker: int = 0) -> None:
         self.evaluator = evaluator
         self.config = evaluator.config
         self.kind = evaluator.config.goal_kind
-        self.candidate = WorkTree(evaluator.clone, f"{evaluator.name}-{slot}a")
-        self.incumbent = WorkTree(evaluator.clone, f"{evaluator.name}-{slot}b")
-        self.starting = WorkTree(evaluator.clone, f"{evaluator.name}-{slot}s")  # laid out only for `same_output_cmd`
+        self.candidate = WorkTree(evaluator.clone, f"{evaluator.name}-{slot}a", worker)
+        self.incumbent = WorkTree(evaluator.clone, f"{evaluator.name}-{slot}b", worker)
+        self.starting = WorkTree(
+            evaluator.clone, f"{evaluator.name}-{slot}s", worker
+        )  # laid out only for `same_output_cmd`
         self.outputs = Outputs()
         self.baseline: Baseline | None = None
         self.reference: Json = {}
@@ -94,6 +96,13 @@ class Bench:
         self.outputs.clear(tree)
         (finished,) = self._run([self._metric_job(tree, seed)], "the metric command")
         return self.reading(finished, tree, shape)
+
+    def read_goal(self, tree: WorkTree, seed: int) -> Reading:
+        """One reading of the goal, whether a command or the eval gives it, in a tree as the gate left it."""
+        if self.kind.is_command:
+            return self.read(seed, tree=tree)
+        gated = self.gate(tree.commit, tree, seed)
+        return Reading(gated.value, gated.metrics)
 
     def score(self, commit: str, tree: WorkTree | None = None) -> Score:
         return self.with_goal(self.gate(commit, tree), tree)

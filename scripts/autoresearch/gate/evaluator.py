@@ -7,6 +7,7 @@ import os
 import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -76,15 +77,32 @@ class Evaluator:
         inherited = {name: value for name, value in without_git(os.environ).items() if name != "OLDPWD"}
         checkout = self.folder.root / self.config.project_dir
         env = stacks.environment(self.config.language, self.project_in(tree), checkout, inherited)
-        return {**env, "PWD": str(tree.path), "GIT_CEILING_DIRECTORIES": str(tree.path.parent)}
+        return {**env, "PWD": str(tree.path), "GIT_CEILING_DIRECTORIES": str(tree.path.parent), **self._worker_of(tree)}
+
+    def _worker_of(self, tree: WorkTree) -> dict[str, str]:
+        variables = {"AUTORESEARCH_WORKER": str(tree.worker)}
+        if self.config.devices:
+            variables["CUDA_VISIBLE_DEVICES"] = self.device_of(tree)
+        return variables
+
+    def device_of(self, tree: WorkTree) -> str:
+        """Workers take the config's devices in turn. Without any, they all share the device ""."""
+        devices = self.config.devices
+        return devices[tree.worker % len(devices)] if devices else ""
+
+    def turn_for_noisy_work(self) -> AbstractContextManager[None]:
+        """It has the machine alone, unless it runs on a device of its own or on another machine."""
+        if self.config.devices or self.launcher:
+            return self.machine.shared()
+        return self.machine.alone()
 
     def project_in(self, tree: WorkTree) -> Path:
         """The folder in which every command runs: the tree's root, unless the study is of one package in it."""
         return tree.path / self.config.project_dir
 
-    def tree(self, name: str) -> WorkTree:
+    def tree(self, name: str, worker: int = 0) -> WorkTree:
         """A tree that keeps its build caches, and what its setup made, through a reset."""
-        tree = WorkTree(self.clone, name)
+        tree = WorkTree(self.clone, name, worker)
         self._keep_caches(tree)
         return tree
 

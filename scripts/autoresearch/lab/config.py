@@ -13,9 +13,10 @@ from typing import Any
 
 from autoresearch.codec import encode
 from autoresearch.errors import UsageError
-from autoresearch.records import Baseline, Json, SecondaryMetric
+from autoresearch.records import Baseline, Json, Knowledge, SecondaryMetric
 from autoresearch.rules import goals
 from autoresearch.rules.keep import KeepRules
+from autoresearch.rules.night.policy import Policy, start_of
 from autoresearch.stacks.sources import run_in
 from autoresearch.system.files import read_user_text
 
@@ -162,6 +163,16 @@ class Config:
     def from_root(self, command: str) -> str:
         """Return one of the commands as it would be typed at the repo's root."""
         return run_in(self.project_dir, command)
+
+    def night_policy(self, baseline: Baseline, knowledge: Knowledge) -> Policy:
+        return Policy(
+            knowledge,
+            start=start_of(baseline),
+            baseline_seconds=baseline.seconds,
+            bar=self.min_gain,
+            max_pairs=self.max_pairs,
+            max_seconds=self.max_measure_s,
+        )
 
     def keep_rules(self, baseline: Baseline) -> KeepRules:
         return KeepRules(

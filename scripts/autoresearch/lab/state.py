@@ -23,6 +23,7 @@ from autoresearch.records import (
     Topic,
 )
 
+_UNDECIDED = ("inconclusive", "provisional")  # so the same patch may be measured again
 WEEK = 7 * 86400
 _LARGEST_GAP = 256  # between the newest id and one that an abandoned experiment left free
 
@@ -199,7 +200,7 @@ class State:
             tip=row.commit,
             tip_id=row.id,
             score=event.baseline.score,
-            stack=self.current.stack if self.branches else Stack(),  # the run moves it onto the new tip
+            stack=Stack(self.provisional),  # the run makes them again on the new tip
         )
         self.branch = row.branch
         self.rescored_at = len(self.experiments)
@@ -360,7 +361,7 @@ class State:
             self.run.done += 1
         if row.status == "held":
             self.held[row.id] = "waiting"
-        if row.patch and row.cause != "repeat":
+        if row.patch and row.cause != "repeat" and row.status not in _UNDECIDED:
             self.patches[f"{row.base}:{row.patch}"] = row.id
         self.results[row.id] = stamp.offset
         if proof := event.certificate:

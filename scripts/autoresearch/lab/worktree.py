@@ -31,8 +31,9 @@ def literal(path: str) -> str:
 
 
 class WorkTree:
-    def __init__(self, clone: Clone, name: str) -> None:
+    def __init__(self, clone: Clone, name: str, worker: int = 0) -> None:
         self.clone = clone
+        self.worker = worker  # whose it is, which decides its device
         self.path = clone.cache / "trees" / name
         self.own = clone.cache / "state" / name  # the runner's files about this tree
         self.git = replace(clone.git, work_tree=self.path, index=self.own / "index")

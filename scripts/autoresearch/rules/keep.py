@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from autoresearch.records import Finding, Goal, Interval, Score, SecondaryMetric
-from autoresearch.rules import noise, verdict
+from autoresearch.records import FileChange, Finding, Goal, Interval, Readings, Score, SecondaryMetric
+from autoresearch.rules import noise, simpler, verdict
 from autoresearch.rules.goals import GoalKind
+from autoresearch.rules.night.screen import Screening
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,12 @@ class Measurement:
     after: Score
     gain: float  # positive is better
     paired: noise.Decision | None = None  # of a noisy goal, which is read in pairs
+    screening: Screening | None = None  # in its place, under `"proof": "together"`
+    readings: Readings | None = None  # of a noisy goal
+
+    @property
+    def is_noisy(self) -> bool:
+        return self.paired is not None or self.readings is not None
 
     def delta(self, goal: Goal) -> float:
         """The candidate's value minus the incumbent's."""
@@ -44,7 +51,7 @@ class Measurement:
 
     def value_before(self, goal: Goal) -> float:
         """The incumbent's value in this very comparison: under noise it was measured afresh."""
-        return self.after.value - self.delta(goal) if self.paired else self.before.value
+        return self.after.value - self.delta(goal) if self.is_noisy else self.before.value
 
 
 @dataclass(frozen=True)
@@ -72,6 +79,18 @@ def earns_by_tests(rules: KeepRules, before: Score, after: Score) -> bool:
     return rules.kind.is_composite and verdict.earns_by_tests(before, after)
 
 
+def earns_by_shrinking(
+    rules: KeepRules, measurement: Measurement, refusal: Finding, files: Sequence[FileChange]
+) -> bool:
+    """Whether a change that gained too little is clearly smaller and no worse. Under noise, a proof must follow."""
+    if refusal.cause not in ("no_gain", "near_miss", "noise") or not simpler.lines_saved(files):
+        return False
+    if verdict.secondary_veto(rules.secondary, rules.start, measurement.after):
+        return False
+    may_be_noise = measurement.is_noisy and refusal.cause == "noise"
+    return may_be_noise or measurement.gain >= 0
+
+
 def decide(rules: KeepRules, measurement: Measurement, prediction: str = "") -> Verdict:
     """The verdict on a change that has passed the guards. `prediction` is the builder's."""
     on_goal = decide_goal(rules, measurement, prediction)
@@ -88,12 +107,26 @@ def decide(rules: KeepRules, measurement: Measurement, prediction: str = "") -> 
 def decide_goal(rules: KeepRules, measurement: Measurement, prediction: str = "") -> Verdict:
     if earns_by_tests(rules, measurement.before, measurement.after):
         return Verdict()
+    if measurement.screening:
+        refusal = _screen_refusal(measurement.screening, measurement.before.value, prediction)
+        return Verdict(refusal, interval=measurement.screening.interval)
     if measurement.paired:
         refusal = _paired_refusal(rules, measurement.paired, measurement.after.value, prediction)
         return Verdict(refusal, interval=measurement.paired.interval)
     if not verdict.clears(measurement.gain, rules.bar, measurement.before.value):
         return Verdict(verdict.miss(round(measurement.gain, 12), rules.bar, prediction))
     return _decide_cases(rules, measurement.before, measurement.after)
+
+
+def _screen_refusal(screening: Screening, value: float, prediction: str) -> Finding | None:
+    gain = screening.estimate.gain
+    if screening.outcome == "loss":
+        return verdict.miss(gain, 0.0, prediction)
+    if screening.outcome == "unclear":
+        shown = f"{gain / abs(value):+.2%}" if value else f"{gain:+.3g}"
+        bar = f"{screening.bar / abs(value):.2%}" if value else f"{screening.bar:.3g}"
+        return Finding("inconclusive", "noise", f"its gain of {shown} is under the {bar} that the screen can see")
+    return None
 
 
 def _paired_refusal(rules: KeepRules, decision: noise.Decision, value: float, prediction: str) -> Finding | None:

@@ -35,7 +35,7 @@ Say = Callable[[str], None]
 StartJournal = Callable[[Clone, Baseline], None]
 
 
-def create(folder: Folder, settings: Config, say: Say, start_journal: StartJournal) -> None:
+def create(folder: Folder, settings: Config, say: Say, start_journal: StartJournal, picks_screen: bool = False) -> None:
     """`start_journal` is the last step, so that a lab with a journal is always whole."""
     commit = branches.head(folder.git)
     lab_id = secrets.token_hex(4)
@@ -43,11 +43,13 @@ def create(folder: Folder, settings: Config, say: Say, start_journal: StartJourn
     with _undone_on_failure(folder, cache):
         folder.make_ignored()
         with lock.hold(folder.path), process.guarded(cache.name), kept_awake():
-            _set_up(Clone(folder, lab_id), settings, commit, say, start_journal)
+            _set_up(Clone(folder, lab_id), settings, commit, say, start_journal, picks_screen)
             backup.refresh(folder)
 
 
-def _set_up(clone: Clone, settings: Config, commit: str, say: Say, start_journal: StartJournal) -> None:
+def _set_up(
+    clone: Clone, settings: Config, commit: str, say: Say, start_journal: StartJournal, picks_screen: bool = False
+) -> None:
     rules = editable.policy_for(clone, settings, commit)
     if not policy.editable(rules):
         raise UsageError("every file is frozen or out of scope; name the files to improve with --edit GLOB")
@@ -62,6 +64,11 @@ def _set_up(clone: Clone, settings: Config, commit: str, say: Say, start_journal
     check_began = time.monotonic()
     output_warnings = _check_same_output(bench, start, rules)
     settings = _with_fitted_timeout(settings, max(slowest_s, time.monotonic() - check_began))
+    if settings.proof == "together" and (picks_screen or settings.screen != "none"):
+        bench.use(start)
+        choice = quiet.choose(bench, wanted="" if picks_screen else settings.screen)
+        settings = replace(settings, screen=choice.screen)
+        say(f"Screen: {choice.screen} ({choice.why}). The proof is always your own metric's.")
     evaluator.config = settings
     bench.config = settings
     write_atomic(clone.folder.config, config.dump(settings))

@@ -23,6 +23,7 @@ FIRST_TIMEOUT = 6 * 3600.0  # until the baseline says how long an eval takes
 class LabPlan:
     config: Config
     notes: list[str]  # what detection wants the user to know
+    picks_screen: bool = False  # the goal is speed, and the user has named no screen
 
 
 def plan_lab(folder: Folder, flags: Json, *, reuse: bool, cwd: str = "") -> LabPlan:
@@ -41,6 +42,8 @@ def plan_lab(folder: Folder, flags: Json, *, reuse: bool, cwd: str = "") -> LabP
     defaults["repo_name"] = folder.root.name
     defaults["project_dir"] = placed.project_dir
     defaults["benchmark_tolerance"] = BENCHMARK_TOLERANCE
+    defaults["proof"] = "together"
+    defaults["repairs"] = 1
     defaults["experiment_timeout_s"] = FIRST_TIMEOUT
     if placed.is_scope:
         defaults["scope"] = {"include": [f"{placed.project_dir}/"]}
@@ -57,4 +60,5 @@ def plan_lab(folder: Folder, flags: Json, *, reuse: bool, cwd: str = "") -> LabP
         advice = suggestion or "Give --test-cmd CMD, or --metric CMD with a direction"
         raise UsageError(f"no tests or build were found to judge by; {advice[0].lower()}{advice[1:]}")
     notes = [note for note in detected.notes if not (settings.test_report and note == suggestion)]
-    return LabPlan(settings, [*placed.notes(), *notes])
+    picks_screen = settings.named_goal.timed and "screen" not in {**written, **flags}
+    return LabPlan(settings, [*placed.notes(), *notes], picks_screen)

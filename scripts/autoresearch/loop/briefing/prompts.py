@@ -18,6 +18,7 @@ from autoresearch.rules import policy
 from autoresearch.rules.secrets import mask
 from autoresearch.system.files import resource
 
+MAX_REPAIR_DIFF = 10_000  # the whole change is in its tree
 MAX_DIFF = 400_000
 MAX_NESTED_GUIDES = 20
 _IF_THE_TOPIC_IS_STALE = "If that is in the code already, or no longer applies, make the best other change instead."
@@ -52,6 +53,10 @@ class Prompts:
             evidence=self._evidence(recalled, with_last_attempt=True),
             shell=defuse(shell),
         )
+
+    def repair(self, description: str, diff: str, error: str, shell: str) -> str:
+        change = f"{description}\n\n{diff[:MAX_REPAIR_DIFF]}"
+        return self._fill("repair", change=fence(change), error=fence(error), shell=defuse(shell))
 
     def researcher(self, question: str, recalled: str) -> str:
         shown = self._evidence(recalled, with_last_attempt=False)

@@ -62,9 +62,9 @@ def same_output(bench: Bench, start: str) -> Finding | None:
 
 
 def holdout(bench: Bench, incumbent: str) -> Finding | None:
-    machine = bench.evaluator.machine
+    evaluator = bench.evaluator
     is_noisy = bench.start.goal.noisy or bench.start.holdout.noisy
-    with machine.alone() if is_noisy else machine.shared():
+    with evaluator.turn_for_noisy_work() if is_noisy else evaluator.machine.shared():
         if hidden_check.passes(bench, incumbent):
             return None
     return Finding("blocked", "holdout", "the holdout failed")

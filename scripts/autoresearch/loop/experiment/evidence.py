@@ -34,6 +34,7 @@ class Attempt:
     left_out: Trimmed | None = None  # what the builder changed that is not in the commit
     reply: BuilderReply = field(default_factory=BuilderReply)
     recalled: list[str] = field(default_factory=list)
+    repaired: list[str] = field(default_factory=list)  # what was wrong before each repair
     started: float = field(default_factory=time.monotonic)
 
     @property
@@ -65,6 +66,7 @@ class Evidence:
     measurement: Measurement | None = None
     interval: Interval | None = None
     critic: CriticReview | None = None
+    is_simpler: bool = False  # it gains nothing, but `keep_simpler` wants it
     holds: list[Finding] = field(default_factory=list)  # reasons to ask a person, should it turn out a keep
 
     def hold(self, finding: Finding | None) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from autoresearch.gate.bench import Bench, typical
 from autoresearch.loop.experiment.confirm import with_starting_tests
 from autoresearch.loop.shared.rescorer import Rescorer
-from autoresearch.records import Incumbent, Reading, Score
+from autoresearch.records import Incumbent, Reading, Readings, Score
 from autoresearch.rules import keep, noise, verdict
 from autoresearch.rules.keep import KeepRules, Measurement
 
@@ -44,7 +44,7 @@ def _unequal_readings(bench: Bench, incumbent: Incumbent, first: Measurement) ->
 
     Returns the incumbent's readings if it does not.
     """
-    with bench.evaluator.machine.alone():
+    with bench.evaluator.turn_for_noisy_work():
         pairs = [(old.value, new.value) for old, new in itertools.islice(bench.pairs(incumbent.commit), 2)]
     if all(pair == (first.before.value, first.after.value) for pair in pairs):
         return []
@@ -55,15 +55,19 @@ def paired(bench: Bench, rules: KeepRules, incumbent: Incumbent, gated: Score) -
     """Read both sides by turns until the sequential test has a verdict."""
     opponent = ready_to_time(bench, incumbent.commit)
     candidate_readings: list[Reading] = []
+    readings = Readings(incumbent=[], candidate=[])
 
     def values() -> Iterator[tuple[float, float]]:
         for old, new in bench.pairs(opponent):
             candidate_readings.append(new)
+            readings.incumbent.append(old.value)
+            readings.candidate.append(new.value)
             yield old.value, new.value
 
-    with bench.evaluator.machine.alone():
+    with bench.evaluator.turn_for_noisy_work():
         decision = noise.decide_when_known(values(), bench.start.goal, bench.pair_cap, rules.bar)
-    return Measurement(incumbent.score, typical(gated, candidate_readings), decision.gain, paired=decision)
+    after = typical(gated, candidate_readings)
+    return Measurement(incumbent.score, after, decision.gain, paired=decision, readings=readings)
 
 
 def ready_to_time(bench: Bench, incumbent: str) -> str:

@@ -6,18 +6,23 @@ remembers their findings. Any step may end the experiment with a `Veto`.
 
 from __future__ import annotations
 
-from contextlib import suppress
+import time
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 
-from autoresearch.errors import TimedOut, Unreadable
+from autoresearch import events
+from autoresearch.errors import Unreadable
 from autoresearch.lab import artifacts
 from autoresearch.lab.runs import OUTPUT
 from autoresearch.loop.briefing.evidence import output_of
-from autoresearch.loop.experiment import checks, confirm, left_out, measure, rows, scrutiny
+from autoresearch.loop.experiment import checks, confirm, left_out, measure, repair, rows, scrutiny
 from autoresearch.loop.experiment.build import Builder
 from autoresearch.loop.experiment.critic import Critic
 from autoresearch.loop.experiment.evidence import Attempt, Change, Evidence, Veto, veto
-from autoresearch.loop.experiment.promote import Promoter
+from autoresearch.loop.experiment.promote import Promoter, Winner
+from autoresearch.loop.night import pending
+from autoresearch.loop.night.court import Court, failure
+from autoresearch.loop.night.newcomer import Newcomer, Simplification
 from autoresearch.loop.shared.session import Session, Worker
 from autoresearch.records import Finding, Incumbent, Score
 from autoresearch.rules import critic, inspect, keep
@@ -29,26 +34,43 @@ class Pipeline:
         self.session = session
         self.lab = session.lab
         self.clone = session.evaluator.clone
+        self.worker = worker
         self.tree = worker.tree
         self.bench = worker.bench
-        self.workbench = worker.workbench
         self.attempt = attempt
         self.evidence = Evidence(self._incumbent())
         self.bench.transcript.clear()
+        self._build_seconds = 0.0
+        self._screened: Measurement | None = None
 
     def run(self) -> None:
         try:
             if not self.attempt.commit:  # an approved change, or one that a kill left unjudged, has its commit
                 self._build()
-            measurement = self._assess()
-            with self.session.promotion:
-                if self._is_outdated():
-                    measurement = self._assess()
-                self._keep(measurement)
-        except Veto as refusal:
-            self.refuse(self._needs_test_edits(refusal.finding) or refusal.finding)
+            while refusal := self._judge():
+                if not self._repair(refusal):
+                    raise Veto(refusal)
+        except Veto as ended:
+            self.refuse(ended.finding)
         except Unreadable as error:
-            self.refuse(Finding("timeout" if isinstance(error, TimedOut) else "crash", "eval", str(error)))
+            self.refuse(failure(error))
+
+    def _judge(self) -> Finding | None:
+        """Keep the change or build on it; or return why not."""
+        self._enter("wait")
+        with self.worker.station:
+            try:
+                measurement = self._assess()
+                with self.session.promotion:
+                    self._restack()
+                    if self._is_outdated():
+                        measurement = self._assess()
+                    self._accept(measurement)
+            except Veto as refusal:
+                return self._needs_test_edits(refusal.finding) or refusal.finding
+            except Unreadable as error:
+                return failure(error)
+        return None
 
     def _assess(self) -> Measurement:
         """Cheapest first. Only the goal earns a keep; every other step can only veto or hold."""
@@ -59,7 +81,7 @@ class Pipeline:
         measurement = self._measure(gated)
         self._save_artifacts()
         self._confirm(change, measurement)
-        self._holdout()
+        self._holdout(measurement)
         self._check_pins()
         if not self._is_outdated():  # if another worker won meanwhile, the critic is saved for the replay
             self._review(change, measurement)
@@ -67,21 +89,46 @@ class Pipeline:
         return measurement
 
     def _build(self) -> None:
-        session = self.session
         self._enter("build")
-        builder = Builder(
-            self.lab,
-            session.evaluator,
-            session.agents,
-            session.prompts,
-            session.runs,
-            self.tree,
-            session.policy,
-            self.workbench,
-        )
-        building = builder.build(self.attempt, self.evidence.incumbent, session.budget.tight)
+        began = time.monotonic()
+        building = self._builder().build(self.attempt, self.evidence.incumbent, self.session.budget.tight)
+        self._build_seconds = time.monotonic() - began
         self.attempt = building.attempt
         veto(building.failure)
+
+    def _repair(self, refusal: Finding) -> bool:
+        """Whether the change was given one more call, and that altered it."""
+        if len(self.attempt.repaired) >= self.session.config.repairs or self.attempt.approves:
+            return False
+        if not repair.is_a_slip(refusal):
+            return False
+        self._check_pins()
+        self._enter("repair")
+        error = repair.error_text(refusal, self.evidence, self.bench)
+        transcript = self.bench.transcript  # the workbench starts one of its own
+        repaired = self._builder().repair(self.attempt, self.evidence.incumbent, refusal.reason, error)
+        self.bench.transcript = transcript
+        if repaired is None:
+            return False
+        self.attempt = repaired
+        self.evidence = Evidence(self.evidence.incumbent)
+        self._screened = None
+        return True
+
+    def _builder(self) -> Builder:
+        session = self.session
+        return Builder(
+            lab=self.lab,
+            evaluator=session.evaluator,
+            agents=session.agents,
+            prompts=session.prompts,
+            runs=session.runs,
+            tree=self.tree,
+            policy=session.policy,
+            workbench=self.worker.workbench,
+            # Beside a dear measurement, what a builder runs is slight, and waiting for a turn would waste the night.
+            turn=nullcontext if session.night.overlaps else session.evaluator.machine.shared,
+        )
 
     def _move_to_incumbent(self) -> None:
         incumbent = self._incumbent()
@@ -109,6 +156,9 @@ class Pipeline:
             self.bench.use(self.lab.state.baseline)
         with self.session.evaluator.machine.shared():
             gated = self.bench.gate(self.attempt.commit)
+        if self._build_seconds:
+            self.session.night.note_idea(self._build_seconds + self.bench.seconds)
+            self._build_seconds = 0.0
         rules = self._rules()
         before = self.evidence.incumbent.score
         self.evidence.gated = gated
@@ -119,13 +169,34 @@ class Pipeline:
 
     def _measure(self, gated: Score) -> Measurement:
         self._enter("measure")
-        measurement = measure.goal(self.bench, self._rules(), self.session.rescorer, self.evidence.incumbent, gated)
+        measurement = self._read_goal(gated)
         self.evidence.measurement = measurement
         verdict = keep.decide(self._rules(), measurement, self.attempt.reply.prediction)
+        if verdict.refusal and self._is_simpler(measurement, verdict.refusal):
+            self.evidence.is_simpler = True
+            verdict = replace(verdict, refusal=None)
         self.evidence.interval = verdict.interval
         self.evidence.hold(verdict.hold)
         veto(verdict.refusal)
         return measurement
+
+    def _read_goal(self, gated: Score) -> Measurement:
+        night = self.session.night
+        incumbent = self.evidence.incumbent
+        if not night.screens:
+            return measure.goal(self.bench, self._rules(), self.session.rescorer, incumbent, gated)
+        if self._screened is None:
+            self._screened = night.screen(self.bench, incumbent, gated)
+            return self._screened
+        # Another worker's change got in first. The screen still stands, and the proof will see the two together.
+        value = self.bench.start.goal.moved_by(incumbent.score.value, self._screened.gain)
+        after = replace(self._screened.after.regated(gated), value=value)
+        return replace(self._screened, before=incumbent.score, after=after)
+
+    def _is_simpler(self, measurement: Measurement, refusal: Finding) -> bool:
+        if not self.session.config.keep_simpler or self.evidence.change is None:
+            return False
+        return keep.earns_by_shrinking(self._rules(), measurement, refusal, self.evidence.change.files)
 
     def _save_artifacts(self) -> None:
         if notice := artifacts.save(self.lab.folder, self.session.config, self.bench.candidate, self.attempt.id):
@@ -141,8 +212,9 @@ class Pipeline:
         veto(confirm.tests(self.bench, self.session.rescorer, self.attempt, change, measurement))
         veto(confirm.same_output(self.bench, self.bench.start.commit))
 
-    def _holdout(self) -> None:
-        if self.session.config.holdout_cmd:
+    def _holdout(self, measurement: Measurement) -> None:
+        waits_for_its_proof = measurement.screening is not None
+        if self.session.config.holdout_cmd and not waits_for_its_proof:
             self._enter("holdout")
             veto(confirm.holdout(self.bench, self.attempt.base))
 
@@ -170,12 +242,40 @@ class Pipeline:
             if self.session.modes.holds("low_risk"):
                 raise Veto(Finding("held", "review", "low_risk mode holds every keep", level=3))
 
-    def _keep(self, measurement: Measurement) -> None:
+    def _accept(self, measurement: Measurement) -> None:
         self._enter("certify")
         self._check_pins()
         self._save_transcript()
-        promoter = Promoter(self.lab, self.clone, self.session.config, self.session.recorder)
-        promoter.keep(self.attempt, self.evidence, measurement)
+        result = self._accepted_result(measurement)
+        if measurement.screening or (self.evidence.is_simpler and measurement.is_noisy):
+            self._put_to_the_proof(replace(result, score=measurement.after), measurement)
+        else:
+            tree = self.clone.tree_of(self.attempt.commit)
+            winner = Winner(result, tree, measurement.after, self.attempt.approves, result.note)
+            Promoter(self.lab, self.clone, self.session.config, self.session.recorder).keep([winner], measurement)
+
+    def _accepted_result(self, measurement: Measurement) -> events.Result:
+        """The row of a provisional change. A keep's row is made from it."""
+        reason = f"probably gains {measurement.gain:.3g}; later changes build on it until its proof"
+        finding = Finding("provisional", "simpler" if self.evidence.is_simpler else "gain", reason)
+        result = rows.result(self.lab.state, self.attempt, self.evidence, finding)
+        return replace(result, critic=self.evidence.critic, note=rows.note(self.attempt))
+
+    def _put_to_the_proof(self, result: events.Result, measurement: Measurement) -> None:
+        self._enter("prove")
+        self.clone.bring_back(self.attempt.id, self.attempt.commit, self.attempt.base)
+        result = replace(result, experiment=replace(result.experiment, commit=self.attempt.commit))
+        if self.evidence.is_simpler or not measurement.screening:
+            Simplification(self.session, self.bench, result, hope=0.0).admit()
+            return
+        self.session.night.build_on(measurement.screening, self.attempt.base, self.attempt.commit)
+        Newcomer(self.session, self.bench, result, measurement.screening.hope).admit()
+        pending.prove_if_due(self.session, self.bench)
+
+    def _restack(self) -> None:
+        """A pause may have cut short a proof that had settled only some of the provisional changes."""
+        if self.lab.state.provisional and not self.lab.state.current.stack.top:
+            Court(self.session, self.bench).restack()
 
     def _needs_test_edits(self, refusal: Finding) -> Finding | None:
         if refusal.cause == "no_change":  # the gate has not run
@@ -207,7 +307,7 @@ class Pipeline:
     def _is_outdated(self) -> bool:
         """Whether the incumbent has changed, or a re-score replaced the score that one reading was compared with."""
         now = self._incumbent()
-        was_read_afresh = self.evidence.measurement is not None and self.evidence.measurement.paired is not None
+        was_read_afresh = self.evidence.measurement is not None and self.evidence.measurement.is_noisy
         was_rescored = now.score is not self.evidence.incumbent.score
         return now.commit != self.attempt.base or (was_rescored and not was_read_afresh)
 

@@ -1,8 +1,9 @@
-"""Certify a change and move the branch: journal the intent, swap the ref, journal the result."""
+"""Certify changes and move the branch: journal the intent, swap the ref, journal the results."""
 
 from __future__ import annotations
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from autoresearch import events
@@ -11,16 +12,25 @@ from autoresearch.lab import branches, pins
 from autoresearch.lab.clone import Clone
 from autoresearch.lab.config import Config
 from autoresearch.lab.store import Lab
-from autoresearch.loop.experiment import rows
-from autoresearch.loop.experiment.evidence import Attempt, Evidence
 from autoresearch.loop.run import study
 from autoresearch.loop.shared.recorder import Recorder
-from autoresearch.records import Finding
+from autoresearch.records import Incumbent, Score
 from autoresearch.rules import verdict
 from autoresearch.rules.keep import Measurement
-from autoresearch.views.text import number, plain
+from autoresearch.views.text import count, number, plain
 
 _WAITS = (0.2, 1.0, 0.0)  # the user's own git may hold the ref's lock for a moment
+
+
+@dataclass(frozen=True)
+class Winner:
+    """A change that has earned its place on the branch."""
+
+    result: events.Result  # its row, which is yet to be made a keep's
+    tree: str
+    score: Score
+    approval: str = ""
+    note: str = ""  # for the end of its reason
 
 
 @dataclass(frozen=True)
@@ -30,53 +40,74 @@ class Promoter:
     config: Config
     recorder: Recorder
 
-    def keep(self, attempt: Attempt, evidence: Evidence, measurement: Measurement) -> None:
-        """The caller holds the promotion lock, and the attempt's base is the tip."""
+    def keep(self, winners: Sequence[Winner], measurement: Measurement) -> None:
+        """One commit and one row each. `measurement` is of them all against the tip, which the caller holds still."""
+        rows = [winner.result.experiment for winner in winners]
+        together = [row.settles or row.id for row in rows] if len(rows) > 1 else []
+        parent = self.lab.state.proven
+        keeps = []
+        for winner in winners:
+            keeps.append(self._certified(winner, parent, measurement, together))
+            parent = Incumbent(keeps[-1].experiment.id, keeps[-1].experiment.commit, winner.score)
+        self._move_branch(keeps)
+
+    def _certified(self, winner: Winner, parent: Incumbent, found: Measurement, together: list[str]) -> events.Result:
         goal = self.lab.state.baseline.goal
-        finding = self._finding(attempt, measurement)
-        message = f"{plain(attempt.description)}\n\n{plain(f'{goal.name}: {finding.reason}')}\n\n"
-        tree = self.clone.tree_of(attempt.commit)
-        commit = self.clone.git.commit(tree, attempt.base, f"{message}Experiment: {attempt.id}\n")
-        self.clone.bring_back(attempt.id, commit, attempt.base)
-        certificate = events.Certificate(
-            base=attempt.base,
+        row = winner.result.experiment
+        fixed = verdict.fixed_tests(parent.score, winner.score)
+        fell = verdict.secondary_losses(self.config.secondary_metrics, parent.score, winner.score)
+        reasons = [f"{number(found.value_before(goal))} -> {number(found.after.value)}"]
+        if together:
+            reasons[0] = f"proven together with {count(len(together) - 1, 'other')}: {reasons[0]}"
+        if row.cause == "simpler":
+            reasons.append("simpler, and no worse")
+        if fixed:
+            reasons.append(f"fixes {verdict.names(fixed)}")
+        if fell:
+            reasons.append(f"{verdict.names(fell)} got worse")
+        reason = "; ".join(reasons)
+
+        paragraphs = [plain(row.description), plain(f"{goal.name}: {reason}"), f"Experiment: {row.id}"]
+        commit = self.clone.git.commit(winner.tree, parent.commit, "\n\n".join(paragraphs) + "\n")
+        self.clone.bring_back(row.id, commit, parent.commit)
+        row = replace(
+            row,
+            status="keep*" if fell else "keep",
+            reason=reason + winner.note,
+            parent=parent.id,
+            base=parent.commit,
             commit=commit,
-            tree=tree,
+            level=3 if winner.approval else 2,
+        )
+        certificate = events.Certificate(
+            base=parent.commit,
+            commit=commit,
+            tree=winner.tree,
             pins=pins.digest(self.lab.state.baseline.pins),
             goal=goal,
-            before=measurement.value_before(goal),
-            after=measurement.after.value,
-            gates_before=measurement.before.gates,
-            gates_after=measurement.after.gates,
-            fixed=verdict.fixed_tests(measurement.before, measurement.after),
-            interval=evidence.interval,
+            before=found.value_before(goal),
+            after=found.after.value,
+            gates_before=found.before.gates,
+            gates_after=found.after.gates,
+            fixed=fixed,
+            interval=winner.result.interval,
             holdout="passed" if self.config.holdout_cmd else "none",
-            critic=evidence.critic,
-            level=finding.level,
-            approval=attempt.approves,
+            critic=winner.result.critic,
+            level=row.level,
+            approval=winner.approval,
+            together=together,
         )
-        result = rows.result(self.lab.state, attempt, evidence, finding)
-        row = replace(result.experiment, commit=commit)
-        self._move_branch(replace(result, experiment=row, score=measurement.after, certificate=certificate))
+        return replace(winner.result, experiment=row, score=winner.score, certificate=certificate, critic=None)
 
-    def _finding(self, attempt: Attempt, measurement: Measurement) -> Finding:
-        before = measurement.value_before(self.lab.state.baseline.goal)
-        reasons = [f"{number(before)} -> {number(measurement.after.value)}"]
-        if fixed := verdict.fixed_tests(measurement.before, measurement.after):
-            reasons.append(f"fixes {verdict.names(fixed)}")
-        if fell := verdict.secondary_losses(self.config.secondary_metrics, measurement.before, measurement.after):
-            reasons.append(f"{verdict.names(fell)} got worse")
-        return Finding("keep*" if fell else "keep", "gain", "; ".join(reasons), level=3 if attempt.approves else 2)
-
-    def _move_branch(self, result: events.Result) -> None:
+    def _move_branch(self, keeps: list[events.Result]) -> None:
         state = self.lab.state
-        row = result.experiment
         for wait in _WAITS:
             self._leave_branch_if_taken()
-            result = replace(result, experiment=replace(row, branch=state.branch))
-            self.lab.record(events.KeepIntended(result))
-            if branches.move(self.lab.folder.git, state.branch, row.commit, row.base):
-                self.recorder.finish(result)
+            keeps = [replace(keep, experiment=replace(keep.experiment, branch=state.branch)) for keep in keeps]
+            self.lab.record(events.KeepIntended(keeps[-1], earlier=keeps[:-1]))
+            if branches.move(self.lab.folder.git, state.branch, keeps[-1].experiment.commit, state.current.tip):
+                for keep in keeps:
+                    self.recorder.finish(keep)
                 return
             time.sleep(wait)
         raise LabError(f"git cannot move {state.branch}; remove its stale .lock file under .git/refs, then resume")

@@ -18,6 +18,12 @@ MAX_REASON = 600
 _NO_CHANGE = Change(commit="", files=[], paths=[], patch="")
 
 
+def note(attempt: Attempt) -> str:
+    """What a row's reason ends with, whatever its verdict."""
+    repaired = "; after a repair" if attempt.repaired else ""
+    return repaired + mask(left_out.note(attempt))[:MAX_REASON]
+
+
 def result(state: State, attempt: Attempt, evidence: Evidence, finding: Finding) -> events.Result:
     change = evidence.change or _NO_CHANGE
     measurement = evidence.measurement
@@ -26,7 +32,7 @@ def result(state: State, attempt: Attempt, evidence: Evidence, finding: Finding)
         time=round(time.time(), 3),
         status=finding.status,
         description=attempt.description,
-        reason=mask(finding.reason)[:MAX_REASON] + mask(left_out.note(attempt))[:MAX_REASON],
+        reason=mask(finding.reason)[:MAX_REASON] + note(attempt),
         branch=state.branch,
         parent=evidence.incumbent.id,
         base=attempt.base,
@@ -47,4 +53,13 @@ def result(state: State, attempt: Attempt, evidence: Evidence, finding: Finding)
     if finding.cause == "tamper":  # what the builder concluded while breaking a rule is no lesson
         reply = replace(reply, lessons=[], parked=[], memory=[])
     slices = cases.slice_changes(measurement.before, measurement.after) if measurement else []
-    return events.Result(row, attempt.topic, reply, attempt.recalled, slices=slices)
+    return events.Result(
+        row,
+        attempt.topic,
+        reply,
+        attempt.recalled,
+        slices=slices,
+        interval=evidence.interval,
+        readings=measurement.readings if measurement else None,
+        repaired=attempt.repaired,
+    )

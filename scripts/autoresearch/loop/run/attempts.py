@@ -9,6 +9,7 @@ from autoresearch import events
 from autoresearch.lab.state import State
 from autoresearch.lab.store import Lab
 from autoresearch.loop.experiment.evidence import Attempt
+from autoresearch.memory.sanitise import fence
 from autoresearch.records import Topic
 from autoresearch.replies import BuilderReply
 
@@ -40,4 +41,30 @@ def approved(lab: Lab) -> Attempt | None:
 
 
 def _with_change(attempt: Attempt, built: events.Built) -> Attempt:
-    return replace(attempt, base=built.base, commit=built.commit, reply=built.reply, recalled=built.recalled)
+    return replace(
+        attempt,
+        base=built.base,
+        commit=built.commit,
+        reply=built.reply,
+        recalled=built.recalled,
+        repaired=built.repaired,
+    )
+
+
+def overtaken(state: State, redone: set[str]) -> Topic | None:
+    """A builder's own idea that conflicted with a change measured meanwhile is asked for again. It joins `redone`."""
+    for row in state.recent(min(2, state.done_in_run)):
+        if row.cause == "conflict" and row.source == "builder" and row.id not in redone:
+            redone.add(row.id)
+            return Topic("redo", f"Make the change of {row.id} again, as the code has moved on: {row.description}")
+    return None
+
+
+def aware_of_others(state: State, topic: Topic) -> Topic:
+    """The topic, with a word on the changes whose results are not in yet."""
+    built = [experiment.built for experiment in state.unfinished.values() if experiment.built]
+    if not built:
+        return topic
+    others = fence("\n".join(one.reply.description for one in built))
+    warning = f"These changes are being measured now, and are not in your tree. Try something else:\n{others}"
+    return replace(topic, steer=[*topic.steer, warning])

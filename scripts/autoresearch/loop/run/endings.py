@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from autoresearch.gate import selftest
 from autoresearch.loop.shared.lifetime import Ending, needs_person
 from autoresearch.loop.shared.session import Session
-from autoresearch.records import KEPT
+from autoresearch.records import BUILT_ON
 from autoresearch.rules import budget
 
 AGENT_FAILURES = 5  # in a row: then the agent is broken, not unlucky
@@ -28,8 +28,10 @@ class Endings:
         with self.session.lab.mutex:
             done = self.state.done_in_run
             under_way = sum(name in self.state.unfinished for name in running)
-        if time.time() >= self.lifetime.deadline:
+        if time.time() >= self.lifetime.deadline - self.session.night.seconds_to_keep_back():
             self.lifetime.end(Ending("the time limit was reached"))
+        elif self.session.has_reached_target(self.state.proven.score.value):
+            self.lifetime.end(Ending(f"the target of {self.session.limits.target:g} was reached"))
         elif most is not None and done >= most:
             self.lifetime.end(Ending("the iteration limit was reached"))
         return self.lifetime.ending is None and (most is None or done + under_way < most)
@@ -62,6 +64,6 @@ class Endings:
         stall = self.session.limits.stall
         if not stall or self.state.done_in_run < stall:
             return None
-        if any(row.status in KEPT for row in self.state.recent(stall)):
+        if any(row.status in BUILT_ON for row in self.state.recent(stall)):
             return None
         return Ending(f"{stall} experiments in a row brought no keep (stall_limit)")

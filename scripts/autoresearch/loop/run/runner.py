@@ -15,6 +15,7 @@ from autoresearch.lab.folder import Folder
 from autoresearch.lab.state import Run
 from autoresearch.lab.store import Lab
 from autoresearch.loop.briefing import program
+from autoresearch.loop.night import forecast
 from autoresearch.loop.run import study
 from autoresearch.loop.run.exclusive import exclusive
 from autoresearch.loop.run.schedule import Scheduler
@@ -41,6 +42,8 @@ def run(folder: Folder, request: limits.Request) -> int:
         session.publisher.rebuild()
         for cause in ("outage", "budget"):  # the login or the caps may have changed; the next call will tell
             session.modes.lift(cause)
+        if last_run is None or (last_run.end and not last_run.end.interrupted):
+            session.night.policy.begin_afresh()
         _introduce(session)
         _work(session)
         _conclude(session)
@@ -87,6 +90,7 @@ def _introduce(session: Session) -> None:
     say(plain(f"Branch {state.branch}: {direction} {goal.name}, {values}"))
     workers = f"; {session.limits.workers} workers" if session.limits.workers > 1 else ""
     say(f"Limits: {limits.describe(config, session.limits)}{workers}")
+    say(forecast.describe(config, state.baseline, state.knowledge, session.limits.seconds))
     say(plain(f"Billing: {agent_setup.login_for(config, session.lab.folder.root).billing}"))
     say(plain(f"Builder's shell: {agent_setup.describe_shell(config)}"))
     if note := program.note_on_repos_own(session.lab.folder.root, config):

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from autoresearch import events
 from autoresearch.errors import Cancelled
+from autoresearch.gate.bench import Bench
 from autoresearch.loop.briefing import guidance
 from autoresearch.loop.experiment.evidence import Attempt
 from autoresearch.loop.experiment.pipeline import Pipeline
+from autoresearch.loop.night import pending
 from autoresearch.loop.run import attempts
 from autoresearch.loop.run.endings import Endings
 from autoresearch.loop.run.monitor import Monitor
@@ -26,11 +28,13 @@ from autoresearch.system import process
 
 RESCORE = "re-score"
 RESEARCH = "research"
+PROVE = "prove"
+_MEASURING = ("measure", "confirm", "holdout", "critic", "prove")
 
 
 @dataclass(frozen=True)
 class Task:
-    name: str  # an experiment's id, RESCORE or RESEARCH
+    name: str  # an experiment's id, RESCORE, RESEARCH or PROVE
     worker: Worker
     work: Callable[[], None]
 
@@ -43,18 +47,45 @@ class Scheduler:
         self.lifetime = session.lifetime
         self.monitor = Monitor(session)
         self.endings = Endings(session)
-        self.workers = [session.worker(slot) for slot in range(session.limits.workers)]
+        self.workers = session.workers()
+        self._redone: set[str] = set()
         self.active: dict[Future[None], Task] = {}
 
     def run(self) -> None:
+        self._alone(pending.take_up)
+        self._run_experiments()
+        ending = self.lifetime.ending
+        if ending and not ending.interrupted:
+            self._alone(pending.prove_last)
+
+    def _alone(self, work: Callable[[Session, Bench], None]) -> None:
+        """Work on the provisional changes, while this thread keeps the heartbeat and listens for a stop."""
+        if not self.state.provisional:
+            return
+        worker = self.workers[0]
+        task = Task(PROVE, worker, lambda: work(self.session, worker.bench))
+        with self._pool() as pool:
+            self.active[pool.submit(self._perform, task)] = task
+            while self.active:
+                with suppress(Cancelled):
+                    self._obey_user()
+                    self.monitor.tick()
+                self._collect()
+
+    def _run_experiments(self) -> None:
+        with self._pool() as pool:
+            while self.active or self.lifetime.ending is None:
+                with suppress(Cancelled):  # a stop can arrive during the health command
+                    self._obey_user()
+                    self.monitor.tick()
+                    self._hand_out(pool)
+                self._collect()
+
+    @contextmanager
+    def _pool(self) -> Iterator[ThreadPoolExecutor]:
         with ThreadPoolExecutor(len(self.workers)) as pool:
             try:
-                while self.active or self.lifetime.ending is None:
-                    with suppress(Cancelled):  # a stop can arrive during the health command
-                        self._obey_user()
-                        self.monitor.tick()
-                        self._hand_out(pool)
-                    self._collect()
+                yield pool
             except BaseException:
                 process.cancel.set()  # or the pool would wait for every call under way
                 raise
@@ -69,14 +100,24 @@ class Scheduler:
             process.cancel.clear()
 
     def _hand_out(self, pool: ThreadPoolExecutor) -> None:
-        busy = [task.worker for task in self.active.values()]
         for worker in self.workers:
-            if worker in busy:
+            if not self._is_free(worker):
                 continue
             task = self._next_task(worker)
             if task is None:
                 return
             self.active[pool.submit(self._perform, task)] = task
+
+    def _is_free(self, worker: Worker) -> bool:
+        """A worker and its spare count as one, except that a builder may think during a dear measurement."""
+        for task in self.active.values():
+            if task.worker is worker:
+                return False
+            if task.worker.tree.worker == worker.tree.worker:
+                is_measuring = self.session.phases.get(task.name) in _MEASURING
+                if not (is_measuring and self.session.night.overlaps):
+                    return False
+        return True
 
     def _collect(self) -> None:
         if self.active:
@@ -119,8 +160,9 @@ class Scheduler:
             program = session.prompts.program()
             if RESEARCH not in running and (question := guidance.wants_ideas(self.lab, program)):
                 return Task(RESEARCH, worker, lambda: self._research(worker, question))
-            topic = guidance.pick_open_topic(self.lab, program, worker.tree.clone.git, self.session.log.say)
-            return self._experiment(worker, attempts.start(self.lab, topic))
+            topic = attempts.overtaken(self.state, self._redone) if session.night.overlaps else None
+            topic = topic or guidance.pick_open_topic(self.lab, program, worker.tree.clone.git, session.log.say)
+            return self._experiment(worker, attempts.start(self.lab, attempts.aware_of_others(self.state, topic)))
 
     def _experiment(self, worker: Worker, attempt: Attempt) -> Task:
         pipeline = Pipeline(self.session, worker, attempt)
@@ -130,8 +172,8 @@ class Scheduler:
         return Task(attempt.id, worker, lambda: pipeline.refuse(fatal))
 
     def _rescore(self, worker: Worker) -> None:
-        with self.session.promotion:
-            self.session.rescorer.run(worker.bench)
+        with worker.station, self.session.promotion:
+            self.session.rescorer.run(worker.bench, self.session.night.rescore_reads_goal())
 
     def _research(self, worker: Worker, question: str) -> None:
         session = self.session

@@ -18,6 +18,7 @@ class Request:
     seconds: float | None = None
     budget_usd: float | None = None
     workers: int | None = None
+    target: float | None = None
     forever: bool = False
     resume: bool = False
     accept_changes: bool = False
@@ -32,9 +33,10 @@ def resolve(request: Request, config: Config, last: Run | None) -> Limits:
     limits = Limits()
     if not request.is_open_ended:
         limits = Limits(iterations=config.max_iterations or None, stall=config.stall_limit)
+    limits = replace(limits, workers=len(config.devices) or 1)
     if request.resume and last:
         limits = _carried_over(limits, last, request.is_open_ended)
-    flags = {name: getattr(request, name) for name in ("iterations", "seconds", "budget_usd", "workers")}
+    flags = {name: getattr(request, name) for name in ("iterations", "seconds", "budget_usd", "workers", "target")}
     return replace(limits, **{name: value for name, value in flags.items() if value is not None})
 
 
@@ -45,7 +47,7 @@ def _carried_over(limits: Limits, last: Run, is_open_ended: bool) -> Limits:
         limits = replace(limits, budget_usd=earlier.budget_usd, carried=last.spend)
     if not was_interrupted:
         return limits
-    limits = replace(limits, workers=earlier.workers)
+    limits = replace(limits, workers=earlier.workers, target=earlier.target)
     if is_open_ended:
         return limits
     seconds_used = last.last_seen_at - last.started_at
@@ -69,6 +71,8 @@ def describe(config: Config, limits: Limits) -> str:
         parts.append(count(limits.iterations, "experiment"))
     if limits.seconds is not None:
         parts.append(f"{limits.seconds / 3600:.3g} h" if limits.seconds >= 3600 else f"{limits.seconds:.0f} s")
+    if limits.target is not None:
+        parts.append(f"a target of {limits.target:g}")
     if limits.stall:
         parts.append(f"{limits.stall} in a row without a keep")
     capped = {name: cap for name, cap in caps(config, limits).items() if cap}

@@ -21,6 +21,7 @@ class Rescorer:
     def __init__(self, lab: Lab, log: Log) -> None:
         self._lab = lab
         self._log = log
+        self._reads_goal = True
         self.doubted = False  # a fresh reading of the incumbent differed from its score
 
     def is_due(self) -> bool:
@@ -45,8 +46,9 @@ class Rescorer:
         self._log.say(f"{goal.name} is noisy after all; changes are now measured in pairs.")
         return self._lab.state.baseline
 
-    def run(self, bench: Bench) -> None:
-        """The caller holds the promotion lock."""
+    def run(self, bench: Bench, reads_goal: bool = True) -> None:
+        """The caller holds the promotion lock. Without `reads_goal`, only the gate runs."""
+        self._reads_goal = reads_goal or self.doubted
         state = self._lab.state
         old = state.incumbent.score
         goal = state.baseline.goal
@@ -83,7 +85,10 @@ class Rescorer:
         bench.use(state.baseline)
         for _ in range(2):
             try:
-                with machine.alone() if state.baseline.goal.noisy else machine.shared():
+                if not self._reads_goal:
+                    with machine.shared():
+                        return state.incumbent.score.regated(bench.gate(state.incumbent.commit))
+                with bench.evaluator.turn_for_noisy_work() if state.baseline.goal.noisy else machine.shared():
                     return bench.score(state.incumbent.commit)
             except Unreadable as error:
                 problem = error

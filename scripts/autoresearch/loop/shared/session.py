@@ -13,6 +13,7 @@ from autoresearch.lab.guarded import GuardedLab
 from autoresearch.lab.runs import Runs
 from autoresearch.lab.worktree import WorkTree
 from autoresearch.loop.briefing.prompts import Prompts
+from autoresearch.loop.night.night import Night
 from autoresearch.loop.shared import limits as run_limits
 from autoresearch.loop.shared.agents import Agents
 from autoresearch.loop.shared.budget import Budget
@@ -33,6 +34,7 @@ from autoresearch.views.files import Publisher
 class Worker:
     tree: WorkTree  # the agent's
     bench: Bench
+    station: threading.Lock  # held while a change is judged, by workers that share a device
     workbench: Workbench
 
 
@@ -54,6 +56,7 @@ class Session:
         self.lifetime = Lifetime(lab, self.modes, limits.seconds)
         self.budget = Budget(lab, self.modes, self.lifetime, run_limits.caps(config, limits), limits.workers)
         self.agents = Agents(evaluator, self.budget, self.lifetime, log)
+        self.night = Night(lab, evaluator, log, limits.seconds)
         self.rescorer = Rescorer(lab, log)
         self.watchdog = Watchdog(lab, evaluator.pins, self.publisher, self.lifetime, log)
         self.recorder = Recorder(
@@ -73,10 +76,24 @@ class Session:
         self.phases: dict[str, str] = {}  # what each piece of work is doing now, for the heartbeat
         evaluator.on_outage = self.lifetime.wait_out
 
-    def worker(self, slot: int) -> Worker:
-        tree = self.evaluator.tree(f"build-{slot}")
-        bench = Bench(self.evaluator, slot)
-        workbench = Workbench(
+    def has_reached_target(self, value: float) -> bool:
+        target = self.limits.target
+        return target is not None and self.lab.state.baseline.goal.gain(target, value) >= 0
+
+    def workers(self) -> list[Worker]:
+        """The run's workers, then a spare for each, whose builder thinks while the last change is measured."""
+        count = self.limits.workers
+        stations = [threading.Lock() for _ in self.config.devices or range(count)]
+        workers = []
+        for slot in range(2 * count):
+            number = slot % count
+            tree = self.evaluator.tree(f"build-{slot}", number)
+            bench = Bench(self.evaluator, slot, number)
+            workers.append(Worker(tree, bench, stations[number % len(stations)], self._workbench(tree, bench)))
+        return workers
+
+    def _workbench(self, tree: WorkTree, bench: Bench) -> Workbench:
+        return Workbench(
             lab=self.lab,
             runs=self.runs,
             policy=self.policy,
@@ -84,6 +101,5 @@ class Session:
             bench=bench,
             profiles=self.prompts.profiles,
             ration=self.ration,
-            is_dear=lambda: self.lab.state.baseline.seconds > 60,
+            is_dear=lambda: self.night.policy.pace.outlasts_an_idea,
         )
-        return Worker(tree, bench, workbench)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import statistics
 import time
 
+from autoresearch.gate import quiet
 from autoresearch.gate.bench import Bench, typical
 from autoresearch.loop.briefing import evidence, history
 from autoresearch.loop.experiment.measure import ready_to_time
@@ -24,6 +26,7 @@ def report(bench: Bench, commit: str, incumbent: Incumbent, is_dear: bool) -> st
         return f"The goal was not measured, as the gate would refuse this change: {refusal.reason}\n{gated.notes}"
     if rules.goal.noisy and not is_dear:
         score, comparison = _in_pairs(bench, incumbent, gated)
+        comparison += _quietly(bench)
     else:
         score = bench.with_goal(gated)
         comparison = history.difference(rules.goal, before=incumbent.score.value, after=score.value)
@@ -36,6 +39,19 @@ def report(bench: Bench, commit: str, incumbent: Incumbent, is_dear: bool) -> st
         lines.append(f"It would be refused: {refusal.reason}")
     lines += [evidence.of_measurement(score, rules.goal, bench.config), ADVICE]
     return "\n".join(line for line in lines if line)
+
+
+def _quietly(bench: Bench) -> str:
+    """What the quiet screen sees, where there is one. Both trees have just been measured."""
+    if bench.config.screen == "none":
+        return ""
+    trees = (bench.incumbent, bench.candidate)
+    if bench.config.screen == "instructions" and (counter := quiet.instruction_counter(bench)):
+        before, after = (quiet.measure(bench, tree, counter).instructions for tree in trees)
+        return f"\nThe quiet screen, in instructions: {after / before - 1:+.2%}"
+    rounds = [[quiet.measure(bench, tree).cpu for tree in trees] for _ in range(FEWEST_PAIRS)]
+    change = statistics.median(after / before - 1 for before, after in rounds)
+    return f"\nThe quiet screen, in CPU time: {change:+.1%}"
 
 
 def _in_pairs(bench: Bench, incumbent: Incumbent, gated: Score) -> tuple[Score, str]:

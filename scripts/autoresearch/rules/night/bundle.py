@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from autoresearch.events import Provisional
@@ -18,7 +18,8 @@ class Court(Protocol):
     def objection(self, group: Group) -> Finding | None:
         """Why the group cannot even be measured: it conflicts, crashes, or fails a guard."""
 
-    def prove(self, group: Group) -> Proof: ...
+    def prove(self, group: Group) -> Proof | Finding:
+        """A finding says why the readings could not be taken."""
 
     def hidden_objection(self, group: Group) -> Finding | None:
         """What only a would-be keep is asked, such as the holdout."""
@@ -34,32 +35,40 @@ class Court(Protocol):
 
 
 def settle(court: Court, group: Group) -> None:
-    while group:
-        objection = court.objection(group)
+    while group := without_objectionable(court, group):
+        proof = court.prove(group)
+        if isinstance(proof, Finding):  # which member crashes on some seeds, only further proofs can tell
+            if len(group) == 1:
+                court.refuse(group, proof)
+            else:
+                _split(court, group)
+            return
+        if proof.outcome != "proven":
+            _after_failed_proof(court, group, proof)
+            return
+        objection = court.hidden_objection(group)
         if objection is None:
-            proof = court.prove(group)
-            if proof.outcome != "proven":
-                _after_failed_proof(court, group, proof)
-                return
-            objection = court.hidden_objection(group)
-            if objection is None:
-                court.land(group, proof)
-                return
-        culprit, objection = _first_objectionable(court, group, objection)
-        court.refuse([culprit], objection)
-        group = [member for member in group if member is not culprit]
+            court.land(group, proof)
+            return
+        group = _without_culprit(
+            court, group, objection, lambda part: court.objection(part) or court.hidden_objection(part)
+        )
+
+
+def without_objectionable(court: Court, group: Group) -> Group:
+    while group and (objection := court.objection(group)):
+        group = _without_culprit(court, group, objection, court.objection)
+    return group
 
 
 def _after_failed_proof(court: Court, group: Group, proof: Proof) -> None:
     gain = proof.estimate.gain
-    if proof.outcome == "contradicted" and len(group) > 1:
-        court.keep_waiting(group, hope=sum(member.hope for member in group))
-        middle = len(group) // 2
-        for half in (group[:middle], group[middle:]):
-            # A half that needs the other to apply or to pass stays provisional.
-            if court.has_time() and court.objection(half) is None:
-                settle(court, half)
-    elif gain > 0 and proof.outcome == "undecided":
+    hope = sum(member.hope for member in group)
+    if proof.outcome == "undecided":
+        court.keep_waiting(group, hope=max(gain, hope / 2))
+    elif len(group) > 1:
+        _split(court, group)
+    elif gain > proof.estimate.error:
         court.keep_waiting(group, hope=gain)
     elif gain + proof.reach < 0:
         court.refuse(group, Finding("discard", "proof", f"worse by {-gain:.4g} on fresh readings"))
@@ -68,19 +77,27 @@ def _after_failed_proof(court: Court, group: Group, proof: Proof) -> None:
         court.refuse(group, Finding("inconclusive", "proof", reason))
 
 
-def _first_objectionable(court: Court, group: Group, objection: Finding) -> tuple[Provisional, Finding]:
-    """Bisect for the member with which the objection first appears."""
+def _split(court: Court, group: Group) -> None:
+    """Settle each half by itself. The newer may need the older to apply at all; then it is tried on what has landed."""
+    middle = len(group) // 2
+    for half in (group[:middle], group[middle:]):
+        if court.has_time() and court.objection(half) is None:
+            settle(court, half)
+
+
+def _without_culprit(court: Court, group: Group, objection: Finding, test: Callable[[Group], Finding | None]) -> Group:
+    """Bisect for the member with which the objection first appears, and refuse it."""
     passing = 0
     failing = len(group)
     while failing - passing > 1:
         middle = (passing + failing) // 2
-        found = court.objection(group[:middle]) or court.hidden_objection(group[:middle])
-        if found:
+        if found := test(group[:middle]):
             failing = middle
             objection = found
         else:
             passing = middle
-    return group[failing - 1], objection
+    court.refuse([group[passing]], objection)
+    return [*group[:passing], *group[failing:]]
 
 
 def with_hope(stack: Group, group: Group, hope: float) -> list[Provisional]:

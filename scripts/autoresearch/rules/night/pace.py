@@ -27,6 +27,10 @@ class Pace:
         return self.reading_seconds > DEAR * self.idea_seconds
 
     @property
+    def outlasts_an_idea(self) -> bool:
+        return self.reading_seconds > self.idea_seconds
+
+    @property
     def most_pairs(self) -> int:
         affordable = self.max_seconds / (2 * self.reading_seconds)
         return max(2, int(min(self.max_pairs or MOST_PAIRS, affordable)))

@@ -5,22 +5,26 @@ The runner and the benchmark's simulated nights both drive this class, each with
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
-from autoresearch.records import Knowledge, Scatter
+from autoresearch.records import Baseline, Knowledge, Scatter
 from autoresearch.rules import student
 from autoresearch.rules.night import pace, proof, scatter, screen
 from autoresearch.rules.night.pace import Pace
 from autoresearch.rules.night.proof import Proof
+from autoresearch.rules.night.scatter import Estimate
 from autoresearch.rules.night.screen import Screening
 
 FIRST_CHECK = 14  # refusals in a row, after which a level that was not read again is checked for drift
 DRIFT_RISK = 0.001
 WARY_SCREENS = 6
 PROOF_SHARE = 0.03  # of a time-limited night may go to proofs before the last
+GLANCE_PAIRS = 3
+ASSUMED_CPU_NOISE = Scatter(0.03, freedom=1)  # until the night has seen its own
 OBVIOUS = 25  # deviations of a difference: such a gain is proven at once, whatever that costs
 LAST_PROOF_SHARE = 0.1  # of the night, at most
 
@@ -36,9 +40,17 @@ class Scales(Protocol):
         """Fresh (incumbent, candidate) readings, without end."""
 
 
+@dataclass(frozen=True)
+class Place:
+    """Readings are only ever compared within one device, so a difference between devices is no gain."""
+
+    device: str
+    version: str  # of the incumbent
+
+
 @dataclass
 class _Level:
-    """Where the incumbent is believed to read on one device."""
+    """Where the incumbent is believed to read."""
 
     merit: float
     refusals: int = 0
@@ -54,7 +66,7 @@ class Policy:
     max_pairs: int = 0
     max_seconds: float = 3600.0
     night_seconds: float = math.inf
-    levels: dict[str, _Level] = field(default_factory=dict)  # by device
+    levels: dict[Place, _Level] = field(default_factory=dict)
     proof_seconds: float = 0.0  # spent on proofs so far
 
     @property
@@ -67,21 +79,38 @@ class Policy:
 
     # Screening
 
-    def screen(self, scales: Scales, device: str = "") -> Screening:
+    def screen(self, scales: Scales, place: Place) -> Screening:
         if self.pace.is_dear:
-            return self._screen_once(scales, device)
+            return self._screen_once(scales, place)
+        return self.screen_by_pairs(scales)
+
+    def screen_by_pairs(self, scales: Scales) -> Screening:
         known = self.noise
         seen: list[tuple[float, float]] = []
-        screening = screen.by_pairs(recorded(scales.pairs(), seen), known, self.pace.screen_pairs)
+        screening = screen.by_pairs(recorded(scales.pairs(), seen), known, max(2, self.pace.screen_pairs))
         scatter.remember(self.knowledge.scatters, seen, known)
         return screening
 
-    def _screen_once(self, scales: Scales, device: str) -> Screening:
+    def glance(self, scales: Scales) -> Estimate:
+        """A short look at the goal itself, beside a quiet screen. It also teaches the noise that a proof will meet."""
+        known = self.noise
+        seen = list(itertools.islice(scales.pairs(), 1 if self.pace.is_dear else GLANCE_PAIRS))
+        scatter.remember(self.knowledge.scatters, seen, known)
+        return scatter.estimate(seen, known)
+
+    def screen_cpu(self, pairs: Iterator[tuple[float, float]]) -> Screening:
+        known = scatter.pooled(ASSUMED_CPU_NOISE, self.knowledge.quiet_scatters)
+        seen: list[tuple[float, float]] = []
+        screening = screen.by_pairs(recorded(pairs, seen), known, max(2, self.pace.screen_pairs))
+        scatter.remember(self.knowledge.quiet_scatters, seen, known)
+        return screening
+
+    def _screen_once(self, scales: Scales, place: Place) -> Screening:
         reading = scales.candidate()  # first, so that a crash costs no reading of the incumbent
-        level = self.levels.get(device)
+        level = self.levels.get(place)
         if level is None or self.knowledge.wary_for:
             self.knowledge.wary_for = max(0, self.knowledge.wary_for - 1)
-            level = self.levels[device] = _Level(scales.incumbent())
+            level = self.levels[place] = _Level(scales.incumbent())
         elif level.refusals >= level.check_after:
             self._check_level(level, scales.incumbent())
         screening = screen.by_one_reading(reading, level.merit, self.noise)
@@ -105,14 +134,11 @@ class Policy:
         self.knowledge.drifts += 1
         return True
 
-    def build_on(self, screening: Screening) -> None:
-        """The screened change has become part of the incumbent."""
-        for level in self.levels.values():
-            level.merit += screening.hope
-
-    def forget_levels(self) -> None:
-        """The incumbent has changed by an amount that no screen has seen."""
-        self.levels.clear()
+    def build_on(self, screening: Screening, old_version: str, new_version: str) -> None:
+        """The screened change has become part of the incumbent. Its reading was a lucky one, so it is shrunk."""
+        for place, level in list(self.levels.items()):
+            if place.version == old_version:
+                self.levels[Place(place.device, new_version)] = replace(level, merit=level.merit + screening.hope)
 
     # Proving
 
@@ -170,8 +196,14 @@ class Policy:
         share = LAST_PROOF_SHARE * self.night_seconds / (2 * self.pace.reading_seconds)
         most = max(2, int(min(self.pace.most_pairs, share)))
         needed = self._pairs_needed(hope, most, is_last) or most
-        room = 2 if self.pace.is_dear and not math.isinf(self.night_seconds) else 8 if is_last else 4
+        room = 8 if is_last else 4
+        if self.pace.is_dear and not math.isinf(self.night_seconds):
+            room = 2
         return proof.looks_up_to(min(room * needed, most), fewest=1 if self.pace.is_dear else 3)
+
+
+def start_of(baseline: Baseline) -> Scatter:
+    return scatter.of_baseline(baseline.readings, baseline.goal.noise)
 
 
 def recorded(pairs: Iterator[tuple[float, float]], seen: list[tuple[float, float]]) -> Iterator[tuple[float, float]]:

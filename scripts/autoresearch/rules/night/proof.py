@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from autoresearch.records import Knowledge, Scatter
+from autoresearch.records import Interval, Knowledge, Scatter
 from autoresearch.rules import student
 from autoresearch.rules.night import scatter
 from autoresearch.rules.night.scatter import Estimate
@@ -19,7 +19,7 @@ from autoresearch.rules.night.scatter import Estimate
 RISK_OF_EARLY_PROOFS = 0.02
 RISK_OF_LAST_PROOFS = 0.025
 POWER = 1.0  # standard errors of room, so that a proof of the planned length passes about five times in six
-DOUBT = 0.025  # the risk at which a hope counts as contradicted
+DOUBT = 0.01  # the risk at which a hope counts as contradicted
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,11 @@ class Proof:
     outcome: Literal["proven", "contradicted", "undecided"]
     estimate: Estimate
     reach: float  # to the bound that had to clear the bar
+
+    @property
+    def interval(self) -> Interval:
+        gain = self.estimate.gain
+        return Interval(gain, gain - self.reach, gain + self.reach, pairs=self.estimate.pairs)
 
 
 def risk(knowledge: Knowledge, is_last: bool) -> float:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from autoresearch.records import Scatter
+from autoresearch.records import Interval, Scatter
 from autoresearch.rules.night import scatter
 from autoresearch.rules.night.scatter import Estimate
 
@@ -29,6 +29,13 @@ class Screening:
     estimate: Estimate
     bar: float  # the gain that it had to show
     hope: float = 0.0  # the gain to expect of it, less its luck
+
+    @property
+    def interval(self) -> Interval:
+        """At 95%."""
+        gain = self.estimate.gain
+        reach = self.estimate.reach(0.025)
+        return Interval(gain, gain - reach, gain + reach, pairs=self.estimate.pairs)
 
 
 def by_pairs(pairs: Iterator[tuple[float, float]], known: Scatter, most: int) -> Screening:
