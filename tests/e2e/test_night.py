@@ -84,7 +84,13 @@ def test_dear_readings_are_taken_once_while_the_next_builder_thinks(tmp_path):
 
     study.run(part("crash", 0, "crashes"), part("a", 50), part("b", 50), part("c", 50))
     readings = study.readings()[lab_readings:]
-    assert [[name for name in one["parts"] if name != "start"] for one in readings] == [["crash"], ["a"], [], ["b"], ["c"]]
+    assert [[name for name in one["parts"] if name != "start"] for one in readings] == [
+        ["crash"],
+        ["a"],
+        [],
+        ["b"],
+        ["c"],
+    ]
     last_builder = study.calls("builder")[-1]
     assert last_builder["t"] < readings[3]["ended"] and "add b" in last_builder["prompt"]
 
@@ -115,7 +121,9 @@ def test_keep_simpler_keeps_what_shrinks_the_code_and_is_no_worse(tmp_path):
     study = Study(tmp_path, {**SCORE, "a.py": dead_code("a"), "b.py": dead_code("b")}).init(*BY_SCORE)
     assert statuses(study.run({"files": {"a.py": "\n"}})) == ["discard"]
     study.configure(keep_simpler=True)
-    rows = study.run({"files": {"a.py": None, "score.txt": "9.99\n"}}, {"files": {"notes.txt": None}}, {"files": {"b.py": None}})
+    rows = study.run(
+        {"files": {"a.py": None, "score.txt": "9.99\n"}}, {"files": {"notes.txt": None}}, {"files": {"b.py": None}}
+    )
     assert statuses(rows) == ["discard", "discard", "keep"] and "simpler" in rows[2]["reason"]
 
 

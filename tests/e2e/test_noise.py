@@ -30,7 +30,9 @@ def start(tmp_path, noise, speed_up=1, **config):
     study = Study(tmp_path, {"cost.txt": "100 start\n"})
     write(tmp_path, {"machine.py": MACHINE})
     argv = [sys.executable, "-IS", tmp_path / "machine.py", tmp_path / "log", noise, speed_up]
-    return study.init("--metric", shlex.join(map(str, argv)), "--minimize", "--edit", "cost.txt", proof="each", **config)
+    return study.init(
+        "--metric", shlex.join(map(str, argv)), "--minimize", "--edit", "cost.txt", proof="each", **config
+    )
 
 
 def cost(study, value, label):

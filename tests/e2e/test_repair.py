@@ -17,7 +17,9 @@ def test_a_lost_test_is_repaired_within_its_experiment(tmp_path):
 
 
 def test_only_a_slip_is_repaired_and_only_as_often_as_the_config_says(tmp_path):
-    study = Study(tmp_path, SCORE).init("--metric", "python3 -c \"print(eval(open('score.txt').read()))\"", *BY_SCORE[2:])
+    study = Study(tmp_path, SCORE).init(
+        "--metric", "python3 -c \"print(eval(open('score.txt').read()))\"", *BY_SCORE[2:]
+    )
     study.script(score("1 +"), score(12), {"reply": {"gave_up": True}}, role="repair")
     rows = study.run(score("mni(11)"), score(9), score("mni(12)"), score("mni(13)"))
     assert statuses(rows) == ["crash", "discard", "keep", "crash"]

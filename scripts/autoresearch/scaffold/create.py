@@ -12,7 +12,7 @@ from pathlib import Path
 from string import Template
 
 from autoresearch.errors import LabError, UsageError
-from autoresearch.gate import baseline, differences, editable, same_output, seeds, selftest
+from autoresearch.gate import baseline, differences, editable, quiet, same_output, seeds, selftest
 from autoresearch.gate.bench import Bench
 from autoresearch.gate.evaluator import Evaluator
 from autoresearch.lab import backup, branches, config, lock
