@@ -27,7 +27,8 @@ for name, words in parts.items():
         cost += float(words[-1])
 device = os.environ.get("CUDA_VISIBLE_DEVICES", "")
 cost += machine["devices"].get(device, 0) + machine["level"]
-cost += random.Random(len(earlier)).gauss(0, machine["noise"])
+seeds = list(dict.fromkeys([*(one["seed"] for one in earlier), seed]))  # so that the order in a pair is no matter
+cost += random.Random(f"{seeds.index(seed)} {list(parts)}").gauss(0, machine["noise"])
 time.sleep(machine["seconds"])
 reading = {"parts": list(parts), "seed": seed, "device": device, "began": began, "ended": time.time()}
 with open(f"{folder}/readings.jsonl", "a") as file:

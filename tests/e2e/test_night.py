@@ -8,19 +8,19 @@ from e2e.harness import BY_SCORE, SCORE, Study, check_sound, score, statuses, wa
 from e2e.noisy import NoisyStudy, part
 from support import commit, git
 
-# With these caps and a noise of 1, a gain of 4 is probable but cannot be proven alone, and a sum of several can.
+# With these caps and a noise of 1, a gain of 2 is probable but cannot be proven alone, and a sum of several can.
 FEW_PAIRS = {"max_pairs": 4}
 
 
 def small_gains(*names):
-    return [part(name, -4) for name in names]
+    return [part(name, -2) for name in names]
 
 
 def test_small_gains_are_built_on_and_land_together(tmp_path):
     study = NoisyStudy(tmp_path).begin(**FEW_PAIRS)
     assert "Forecast: 8 h hold about" in study.said
-    sees_the_first = part("b", -4, sh="test -e parts/a || rm parts/b")
-    rows = study.run(part("a", -4), sees_the_first, part("loss", 30), *small_gains("c"), iterations=4)
+    sees_the_first = part("b", -2, sh="test -e parts/a || rm parts/b")
+    rows = study.run(part("a", -2), sees_the_first, part("loss", 30), *small_gains("c"), iterations=4)
     assert statuses(rows) == ["provisional", "provisional", "discard", "provisional", "keep", "keep", "keep"]
     assert study.parts() == {"a", "b", "c"} and len(study.calls("critic")) == 3
 
@@ -29,7 +29,7 @@ def test_small_gains_are_built_on_and_land_together(tmp_path):
     assert {json.dumps([keep["certificate"][key] for key in ("together", "interval")]) for keep in keeps} == {
         json.dumps([["exp0001", "exp0002", "exp0004"], keeps[0]["certificate"]["interval"]])
     }
-    assert keeps[0]["certificate"]["interval"]["gain"] == pytest.approx(12, abs=3)
+    assert keeps[0]["certificate"]["interval"]["gain"] == pytest.approx(6, abs=2)
     assert all("proven together" in row["reason"] for row in rows[4:])
     assert git(study.repo, "log", "--format=%s", f"main..{study.branch}").split("\n") == ["add c", "add b", "add a"]
     check_sound(study)
@@ -63,7 +63,7 @@ def test_the_critic_sees_a_change_before_anything_is_built_on_it(tmp_path):
     study = NoisyStudy(tmp_path).begin(**FEW_PAIRS)
     objection = {"claim": "it skips work", "succeeded": True, "file": "parts/a", "line": 1}
     study.script({"reply": {"attempts": [objection] * 3}}, role="critic")
-    rows = study.run(part("a", -4), {"sh": "test -e parts/a && echo 0 > parts/built-on-it"})
+    rows = study.run(part("a", -2), {"sh": "test -e parts/a && echo 0 > parts/built-on-it"})
     assert [(row["status"], row["reason"][:7]) for row in rows] == [("blocked", "critic:"), ("discard", "no chan")]
 
 
