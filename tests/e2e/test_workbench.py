@@ -4,6 +4,10 @@ import re
 
 import pytest
 
+from autoresearch.events import Learned
+from autoresearch.lab import folder
+from autoresearch.lab.store import Lab
+from autoresearch.records import Knowledge
 from e2e.harness import Study, check_sound, statuses
 from support import need, write
 
@@ -84,6 +88,15 @@ def test_a_command_that_the_workbench_runs_finds_the_holdout_empty(tmp_path):
     study.init("--metric", counting, *BY_LOSS[2:])
     study.run(using_workbench(study, "workbench measure", reply={"gave_up": True}))
     assert "files: 1" in prompts(study)[0] and "files: 0" in answers(study)[0]
+
+
+def test_where_a_reading_is_dear_builders_get_one_between_them(tmp_path):
+    study = Study(tmp_path, TRAINING).init(*BY_LOSS)
+    Lab(folder.find(study.repo)).record(Learned(Knowledge(idea_seconds=[60.0] * 9, reading_seconds=[300.0] * 9)))
+    study.run(using_workbench(study, "workbench measure", "workbench profile", reply={"gave_up": True}))
+    measured, refused = answers(study)
+    assert "loss: no difference (10)" in measured
+    assert "a reading is dear here" in refused and "A reading is dear here" in prompts(study)[0]
 
 
 SLOW = {

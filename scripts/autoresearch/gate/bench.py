@@ -198,9 +198,8 @@ def merged(gated: Score, reading: Reading) -> Score:
         cases["goal"] = reading.cases
     # The eval's metrics win: the metric command may be the very file that the model edits.
     metrics = {**reading.metrics, **gated.metrics}
-    return replace(
-        gated, value=reading.value, metrics=metrics, cases=cases, shape=reading.shape, evidence=reading.output
-    )
+    evidence = reading.output or gated.evidence
+    return replace(gated, value=reading.value, metrics=metrics, cases=cases, shape=reading.shape, evidence=evidence)
 
 
 def typical(gated: Score, readings: Sequence[Reading]) -> Score:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -47,7 +47,10 @@ class Builder:
     tree: WorkTree
     policy: Policy
     workbench: Workbench
-    turn: Callable[[], AbstractContextManager[None]]  # on the machine
+    takes_turns: bool  # on the machine
+
+    def _turn(self) -> AbstractContextManager[None]:
+        return self.evaluator.machine.shared() if self.takes_turns else nullcontext()
 
     @property
     def _scratch(self) -> Path:
@@ -86,7 +89,7 @@ class Builder:
         reply = self._save_reply(attempt.id, answer, f"{name}-reply.json")
         if reply.gave_up:
             return None
-        with self.turn():
+        with self._turn():
             tree = clone.tree_of(self.tree.snapshot(attempt.commit_message))
         if tree == clone.tree_of(attempt.commit):
             return None
@@ -106,12 +109,12 @@ class Builder:
     @contextmanager
     def _workspace(self, question: Question, incumbent: Incumbent, commit: str) -> Iterator[Call]:
         """A builder runs the project's tests, which would disturb a noisy measurement, so it takes a turn."""
-        with self.turn():
+        with self._turn():
             if self.evaluator.config.builder_shell:
                 self.evaluator.prepare(self.tree, commit)
             else:
                 self.tree.reset(commit)
-            with self.workbench.open(self._scratch, incumbent):
+            with self.workbench.open(self._scratch, incumbent, has_turn=self.takes_turns):
                 yield call_for(self.evaluator, question, self.tree, self._scratch)
 
     def _save_reply(self, experiment: str, answer: Reply, file: str = "reply.json") -> BuilderReply:
@@ -126,7 +129,7 @@ class Builder:
     def _commit(self, attempt: Attempt) -> Building:
         """The commit waits in the private clone: `checks.read_change` brings it back once it knows its size."""
         try:
-            with self.turn():
+            with self._turn():
                 commit = self.tree.snapshot(attempt.commit_message)
         except GitError as error:
             if "No space left" in str(error):

@@ -7,7 +7,7 @@ remembers their findings. Any step may end the experiment with a `Veto`.
 from __future__ import annotations
 
 import time
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from dataclasses import replace
 
 from autoresearch import events
@@ -127,7 +127,7 @@ class Pipeline:
             policy=session.policy,
             workbench=self.worker.workbench,
             # Beside a dear measurement, what a builder runs is slight, and waiting for a turn would waste the night.
-            turn=nullcontext if session.night.overlaps else session.evaluator.machine.shared,
+            takes_turns=not session.night.overlaps,
         )
 
     def _move_to_incumbent(self) -> None:

@@ -89,16 +89,18 @@ class Session:
             number = slot % count
             tree = self.evaluator.tree(f"build-{slot}", number)
             bench = Bench(self.evaluator, slot, number)
-            workers.append(Worker(tree, bench, stations[number % len(stations)], self._workbench(tree, bench)))
+            station = stations[number % len(stations)]
+            workers.append(Worker(tree, bench, station, self._workbench(tree, bench, station)))
         return workers
 
-    def _workbench(self, tree: WorkTree, bench: Bench) -> Workbench:
+    def _workbench(self, tree: WorkTree, bench: Bench, station: threading.Lock) -> Workbench:
         return Workbench(
             lab=self.lab,
             runs=self.runs,
             policy=self.policy,
             tree=tree,
             bench=bench,
+            station=station,
             profiles=self.prompts.profiles,
             ration=self.ration,
             is_dear=lambda: self.night.policy.pace.outlasts_an_idea,

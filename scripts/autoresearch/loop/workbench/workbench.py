@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -39,6 +40,7 @@ class Workbench:
     policy: Policy
     tree: WorkTree  # the builder's
     bench: Bench  # idle while its builder works
+    station: threading.Lock  # held by whoever measures on this worker's device
     profiles: Profiles
     ration: ration.Ration
     is_dear: Callable[[], bool]  # whether a reading costs much beside a builder's call
@@ -70,29 +72,39 @@ class Workbench:
         is_speed = config.named_goal.timed or prints_a_timing
         if is_speed and not self.is_dear() and not config.eval_launcher:
             self.bench.use(baseline)
-            self.profiles.take(self.bench, incumbent.commit)
+            if not self.profiles.of(incumbent.commit):
+                with self.station:
+                    self.profiles.take(self.bench, incumbent.commit)
+            self.bench.transcript.clear()
 
     @contextmanager
-    def open(self, scratch: Path, incumbent: Incumbent) -> Iterator[None]:
-        """Offer the command, from a fresh scratch folder, to a builder that starts from `incumbent`."""
-        with mailbox.serve(scratch, lambda arguments: self._answer(arguments, incumbent)):
-            yield
-        self.bench.transcript.clear()  # the experiment's own output is still to come
+    def open(self, scratch: Path, incumbent: Incumbent, has_turn: bool) -> Iterator[None]:
+        """Offer the command, from a fresh scratch folder, to a builder that starts from `incumbent`.
 
-    def _answer(self, arguments: list[str], incumbent: Incumbent) -> Answer:
+        `has_turn` says whether the builder's call holds a turn on the machine, which then serves the workbench too.
+        """
+        # What the workbench runs is no part of the experiment's output, which a repair's call interrupts.
+        transcript = self.bench.transcript
+        last = self.bench.last
+        with mailbox.serve(scratch, lambda arguments: self._answer(arguments, incumbent, has_turn)):
+            yield
+        self.bench.transcript = transcript
+        self.bench.last = last
+
+    def _answer(self, arguments: list[str], incumbent: Incumbent, has_turn: bool) -> Answer:
         try:
-            answer = self._perform(arguments, incumbent)
+            answer = self._perform(arguments, incumbent, has_turn)
         except (UsageError, GitError, diff.TooLarge) as error:
             answer = Answer(f"workbench: {error}", code=1)
         except Unreadable as error:
             answer = Answer(f"workbench: {error}\n{evidence.of_failure(self.bench)}", code=1)
         return Answer(visible(answer.text), answer.code)
 
-    def _perform(self, arguments: list[str], incumbent: Incumbent) -> Answer:
+    def _perform(self, arguments: list[str], incumbent: Incumbent, has_turn: bool) -> Answer:
         if arguments == ["measure"]:
-            return Answer(self._measure(incumbent))
+            return Answer(self._measure(incumbent, has_turn))
         if arguments == ["profile"]:
-            return Answer(self._profile())
+            return Answer(self._profile(has_turn))
         if len(arguments) != 2 or arguments[0] not in ("show", "apply"):
             wants_help = arguments in (["--help"], ["-h"], ["help"])
             return Answer(USAGE, code=0 if wants_help else 2)
@@ -103,14 +115,14 @@ class Workbench:
             return Answer(earlier.show(row, goal, self.tree.clone.git, self.runs))
         return Answer(earlier.apply(row, self.tree))
 
-    def _measure(self, incumbent: Incumbent) -> str:
+    def _measure(self, incumbent: Incumbent, has_turn: bool) -> str:
         commit = self._commit_to_run()
-        with self._using_the_bench():
+        with self._using_the_bench(has_turn):
             return measure.report(self.bench, commit, incumbent, self.is_dear())
 
-    def _profile(self) -> str:
+    def _profile(self, has_turn: bool) -> str:
         commit = self._commit_to_run()
-        with self._using_the_bench():
+        with self._using_the_bench(has_turn):
             self.bench.gate(commit)
             table = profile(self.bench)
         if not table:
@@ -140,7 +152,7 @@ class Workbench:
         return clone.restored(commit, placeholders) if placeholders else commit
 
     @contextmanager
-    def _using_the_bench(self) -> Iterator[None]:
+    def _using_the_bench(self, has_turn: bool) -> Iterator[None]:
         if self.is_dear() and not self.ration.take(self.lab.search.age):
             raise UsageError(
                 f"a reading is dear here, and the one that builders get in {ration.EVERY} experiments is used; "
@@ -151,6 +163,10 @@ class Workbench:
         trees = {self.bench.candidate, self.bench.incumbent}
         self.bench.evaluator.advising |= trees
         try:
-            yield
+            with ExitStack() as held:
+                if not has_turn:  # the last change may still be being measured, and that reading must not be disturbed
+                    held.enter_context(self.station)
+                    held.enter_context(self.bench.evaluator.machine.shared())
+                yield
         finally:
             self.bench.evaluator.advising -= trees
