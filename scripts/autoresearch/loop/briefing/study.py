@@ -8,6 +8,7 @@ from autoresearch.lab.config import Config
 from autoresearch.lab.state import State
 from autoresearch.records import Goal, Score
 from autoresearch.rules import cases
+from autoresearch.views import headline
 
 MAX_GATES = 15
 MAX_FAILING = 10
@@ -18,11 +19,14 @@ def goal(state: State, config: Config) -> str:
     target = state.baseline.goal
     verb = "Lower" if target.minimize else "Raise"
     now = state.incumbent.score.value
-    start = state.baseline.score.value
-    sentences = [f"{verb} **{target.name}**. It is {now:.6g}, from {start:.6g} at the start."]
+    sentences = [f"{verb} **{target.name}**. It is {now:.6g}."]
+    if steps := headline.steps(state):
+        sentences.append(f"Proven so far: {headline.sentence(headline.of_study(state, steps))}.")
     if hint := config.goal_kind.hint:
         sentences.append(hint.format(**vars(config)))
-    if target.noisy:
+    if target.noisy and config.proof == "together":
+        sentences.append(f"Readings vary by about {target.noise:.2g}, but small gains count: they are proven together.")
+    elif target.noisy:
         sentences.append(f"Readings vary by about {target.noise:.2g}, so a much smaller gain cannot be confirmed.")
     if source := advice.description(state.baseline.score.shape):
         sentences.append(f"It is {source}.")
