@@ -32,6 +32,9 @@ def test_small_gains_are_built_on_and_land_together(tmp_path):
     assert keeps[0]["certificate"]["interval"]["gain"] == pytest.approx(6, abs=2)
     assert all("proven together" in row["reason"] for row in rows[4:])
     assert git(study.repo, "log", "--format=%s", f"main..{study.branch}").split("\n") == ["add c", "add b", "add a"]
+    skills = json.loads(study.cli("memory", "recall", "add", "--intent", "reuse_procedure", "--json").stdout)["records"]
+    learned_once = [("exp0001", "promoted"), ("exp0002", "promoted"), ("exp0004", "promoted")]
+    assert sorted((record["origin"], record["trust"]) for record in skills) == learned_once
     check_sound(study)
 
 

@@ -67,6 +67,8 @@ def test_javascript_runner(tmp_path, runner):
     assert (run.tests, run.unloaded, run.complete) == ({project.good: "passed", project.bad: "failed"}, {}, True)
     assert "6" in run.messages[project.bad]
     assert run.coverage.total - run.coverage.covered in (1, 2)  # vitest counts the closing brace
+    ((file, lines),) = run.coverage.uncovered.items()
+    assert file.endswith("calc.js") and "return" in (UNTESTED_JS + source).split("\n")[lines[0] - 1]
     forged = built.test({"calc.js": source + FORGED_JS})
     assert not passed(forged)
     unloadable = built.test({"calc.js": built.stack.broken})
@@ -183,6 +185,8 @@ def test_go(tmp_path):
     built = Built(tmp_path, project, {"cmd/calc/main.go": program})
     run = built.test(coverage=True)
     assert (run.tests, run.coverage) == ({project.good: "passed", project.bad: "failed"}, Coverage(2, 4))
+    ((file, lines),) = run.coverage.uncovered.items()
+    assert file.endswith("cmd/calc/main.go") and {6, 7} <= set(lines)
     assert "hurry" in built.help()["cmd/calc"]
     assert [file.name for file in built.package()] == ["calc"]
     forged = built.test({"forged.go": FORGED_GO})
@@ -199,6 +203,7 @@ def test_cmake_never_judges_a_stale_program(tmp_path):
     built = Built(tmp_path, project, files, goal="coverage")
     run = built.test(coverage=True)
     assert (run.tests, run.coverage) == ({"adds": "passed", "doubles": "failed"}, Coverage(2, 3))
+    assert [(file.rpartition("/")[2], lines) for file, lines in run.coverage.uncovered.items()] == [("tool.cpp", [2])]
     assert built.help() == {"tool": "usage: tool --help"}
     assert built.test(coverage=True).coverage == Coverage(2, 3)
     assert [file.name for file in built.package()] == ["libcalc.a", "tool"]

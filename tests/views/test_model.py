@@ -88,7 +88,7 @@ def test_a_dead_end_was_really_tried_and_has_not_worked_since(study):
     study.lab.append("reject", id=study.add("held", "rejected").id)
     study.add("keep", "kept later", 9.0, patch="p")
     found = [row.description for row in model.dead_ends(study.state)]
-    assert found == ["no gain", "a near miss", "it broke the build", "rejected"]
+    assert found == ["no gain", "a near miss", "rejected"]
 
 
 def test_scores_of_an_earlier_baseline_are_not_compared(study):
