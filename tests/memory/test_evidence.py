@@ -147,7 +147,7 @@ def test_at_most_two_stale_beliefs_wait_as_topics(lab):
     assert lab.search.parked() == []
     result(lab, "Second", "keep")
     filler(lab, 19)
-    assert [idea["origin"] for idea in lab.search.parked()] == ["m2", "m3"]
+    assert [idea.origin for idea in lab.search.parked()] == ["m2", "m3"]
 
 
 @pytest.mark.parametrize(

@@ -47,10 +47,6 @@ class Memory:
         self.from_a_person: set[str] = set()  # the records in use that a person wrote or locked
         self._id_by_text: dict[tuple[Kind, str, str], str] = {}
 
-    def strategy(self, role: str) -> str:
-        """The name of the role's strategy."""
-        return self.settings.strategy_name(role)
-
     def identical(self, kind: Kind, gist: str, body: str) -> Record | None:
         record_id = self._id_by_text.get((kind, gist, body))
         return self.records[record_id] if record_id else None

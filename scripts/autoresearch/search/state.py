@@ -43,9 +43,9 @@ class Search:
         """The untried ideas of one source by their keys, oldest first."""
         return self.queues.get(source, {})
 
-    def parked(self) -> list[Json]:
+    def parked(self) -> list[QueuedIdea]:
         """Every idea that is still untried."""
-        return [encode(idea) for queue in self.queues.values() for idea in queue.values()]
+        return [idea for queue in self.queues.values() for idea in queue.values()]
 
     def is_known(self, text: str) -> bool:
         """Whether the idea was tried or is waiting."""

@@ -138,7 +138,7 @@ def _held(summary: Summary) -> list[str]:
 
 def _parked(lab: Lab, limit: int | None = None) -> str:
     ideas = lab.search.parked()[:limit]
-    return _table(["Idea", "From"], [[markdown(idea["text"]), markdown(idea["origin"])] for idea in ideas])
+    return _table(["Idea", "From"], [[markdown(idea.text), markdown(idea.origin)] for idea in ideas])
 
 
 def _evaluation(state: State, live: Score | None = None) -> list[str]:
