@@ -173,7 +173,8 @@ def own_counts(project, root, env):
 
 def snapshot(repo):
     index = (repo / ".git/index").read_bytes()
-    return files_of(repo), index, git(repo, "rev-parse", "HEAD", "main"), git(repo, "symbolic-ref", "HEAD")
+    files = files_of(repo, skip=[".git", *(lab.name for lab in repo.glob(".lab*"))])  # --restart archives a lab
+    return files, index, git(repo, "rev-parse", "HEAD", "main"), git(repo, "symbolic-ref", "HEAD")
 
 
 class PatientStudy(Study):
