@@ -1,4 +1,8 @@
-"""100 SIGKILLs at seeded random moments, each followed by `resume`; then 30 more with four workers."""
+"""100 SIGKILLs at seeded random moments, each followed by `resume`; then 30 more with four workers.
+
+Then 30 and 20 with a noisy metric, so that provisional changes and proofs are in flight. Name `exact` or `noisy` to
+run only those.
+"""
 
 import sys
 import tempfile
@@ -9,7 +13,8 @@ from e2e import kills  # noqa: E402
 from e2e.harness import Study  # noqa: E402
 
 if __name__ == "__main__":
-    for count, workers in ((100, 1), (30, 4)):
+    RUNS = {"exact": ((100, 1), (30, 4)), "noisy": ((30, 1), (20, 4))}
+    for kind, count, workers in ((kind, *run) for kind in sys.argv[1:] or RUNS for run in RUNS[kind]):
         with tempfile.TemporaryDirectory() as scratch:
-            result = kills.torment(Study(Path(scratch)), count, seed=count, workers=workers)
-        print(f"{workers} workers: {result}; nothing lost or duplicated", flush=True)
+            result = kills.torment(Study(Path(scratch)), count, seed=count, workers=workers, noisy=kind == "noisy")
+        print(f"{kind}, {workers} workers: {result}; nothing lost or duplicated", flush=True)

@@ -3,16 +3,39 @@
 import random
 import time
 
+from autoresearch.lab import folder
+from autoresearch.lab.store import Lab
 from e2e.harness import check_sound, files_of, wait_for
 from support import git, make_repo, write
 
 SUM = "cat part*.txt | awk '{total += $1} END {print total}'"
+NOISY_SUM = "cat part*.txt | awk -v seed=$$ 'BEGIN {srand(seed)} {total += $1} END {print total + 4 * rand()}'"
 
 
-def start_study(study, parts=6, **config):
+def start_study(study, parts=6, noisy=False, **config):
     """The metric is the sum of several files, so changes to different ones merge and changes to one conflict."""
     make_repo(study.repo, {f"part{n}.txt": "0\n" for n in range(parts)})
+    if noisy:  # few pairs, so that small gains can only be proven together
+        return study.init("--metric", NOISY_SUM, "--maximize", "--edit", "*", max_pairs=4, **config)
     return study.init("--metric", SUM, "--maximize", "--edit", "*", **config)
+
+
+def with_small_gains(steps):
+    """Most gains become new parts of about twice the noise. The others stay large, and may conflict."""
+    for number, step in enumerate(steps):
+        if list(step["files"].values()) == ["{n}\n"] and number % 5:
+            step["files"] = {f"part-small{number}.txt": "2.5\n"}
+    return steps
+
+
+def check_provisional(study):
+    """Each provisional change was settled once, or still waits. Returns how many landed together with others."""
+    results = study.events("result")
+    rows = [event["experiment"] for event in results]
+    settled = [row["settles"] for row in rows if "settles" in row]
+    waiting = [member.id for member in Lab(folder.find(study.repo), light=True).state.provisional]
+    assert sorted(settled + waiting) == sorted(row["id"] for row in rows if row["status"] == "provisional")
+    return sum("together" in event.get("certificate", {}) for event in results)
 
 
 def mixed_steps(rng, count, parts=6, **step):
@@ -22,18 +45,19 @@ def mixed_steps(rng, count, parts=6, **step):
     return [{"files": files, "exit": int(rng.random() < 0.05), **step} for files in edits]
 
 
-def torment(study, count, seed, workers):
+def torment(study, count, seed, workers, noisy=False):
     rng = random.Random(seed)
-    start_study(study, stall_limit=0, max_iterations=0)
+    start_study(study, noisy=noisy, stall_limit=0, max_iterations=0)
     write(study.repo, {"part0.txt": "uncommitted\n", "mine.txt": "untracked\n"})
     before, seen = files_of(study.repo), set()
-    study.script(*mixed_steps(rng, 40 * count, cost=0.01))
+    steps = mixed_steps(rng, 40 * count, cost=0.01)
+    study.script(*(with_small_gains(steps) if noisy else steps))
     for turn in range(count):
         size = (study.lab / "journal.jsonl").stat().st_size
         runner = study.start("resume", "--workers", workers)
         if turn % 5:  # every fifth kill falls in start-up or recovery
             wait_for(lambda size=size: (study.lab / "journal.jsonl").stat().st_size > size)
-        time.sleep(rng.uniform(0, 1.2))
+        time.sleep(rng.uniform(0, 4 if noisy else 1.2))
         assert runner.poll() is None, (study.scratch / "out.txt").read_text()
         runner.kill()
         runner.wait()
@@ -44,6 +68,11 @@ def torment(study, count, seed, workers):
     assert seen <= {row["commit"] for row in results if row["status"] == "keep"}, "a keep was lost"
     assert {event["id"] for event in study.events("built")} <= {row["id"] for row in results}, "paid work was lost"
     assert files_of(study.repo) == before
-    parts = [int(study.show(f"part{n}.txt")) for n in range(6)]
-    assert study.status()["best"] == sum(parts)
-    return {"kills": count, "experiments": len(results), "keeps": sum(row["status"] == "keep" for row in results)}
+    parts = git(study.repo, "ls-tree", "--name-only", study.branch).split()
+    assert abs(study.status()["best"] - sum(float(study.show(part)) for part in parts)) <= (4 if noisy else 0)
+    return {
+        "kills": count,
+        "experiments": sum("settles" not in row for row in results),
+        "keeps": sum(row["status"] == "keep" for row in results),
+        "proven together": check_provisional(study),
+    }

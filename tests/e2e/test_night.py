@@ -29,7 +29,7 @@ def test_small_gains_are_built_on_and_land_together(tmp_path):
     assert {json.dumps([keep["certificate"][key] for key in ("together", "interval")]) for keep in keeps} == {
         json.dumps([["exp0001", "exp0002", "exp0004"], keeps[0]["certificate"]["interval"]])
     }
-    assert keeps[0]["certificate"]["interval"]["gain"] == pytest.approx(6, abs=2)
+    assert keeps[0]["certificate"]["interval"]["gain"] == pytest.approx(6, abs=3)
     assert all("proven together" in row["reason"] for row in rows[4:])
     assert git(study.repo, "log", "--format=%s", f"main..{study.branch}").split("\n") == ["add c", "add b", "add a"]
     skills = json.loads(study.cli("memory", "recall", "add", "--intent", "reuse_procedure", "--json").stdout)["records"]

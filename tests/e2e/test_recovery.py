@@ -142,3 +142,7 @@ def test_an_unjudged_change_outlasts_failed_starts_and_follows_a_merge(tmp_path)
     study.script({"sh": "test -e made-by-setup && echo 13 > score.txt"}).cli("resume")
     assert statuses(study.rows()) == ["baseline", "keep", "baseline", "keep", "keep"]
     assert (study.show("notes.txt"), study.show("score.txt")) == ("later work", "13")
+
+
+def test_kills_lose_no_provisional_change(tmp_path):
+    assert kills.torment(Study(tmp_path), count=3, seed=2, workers=2, noisy=True)["experiments"] >= 4

@@ -67,6 +67,7 @@ class Evidence:
     interval: Interval | None = None
     critic: CriticReview | None = None
     is_simpler: bool = False  # it gains nothing, but `keep_simpler` wants it
+    is_complete: bool = False  # the critic and the holds have had their say
     holds: list[Finding] = field(default_factory=list)  # reasons to ask a person, should it turn out a keep
 
     def hold(self, finding: Finding | None) -> None:

@@ -10,19 +10,16 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 
-from autoresearch import events
 from autoresearch.errors import Unreadable
 from autoresearch.lab import artifacts
 from autoresearch.lab.runs import OUTPUT
 from autoresearch.loop.briefing.evidence import output_of
 from autoresearch.loop.experiment import checks, confirm, left_out, measure, repair, rows, scrutiny
+from autoresearch.loop.experiment.accept import accept
 from autoresearch.loop.experiment.build import Builder
 from autoresearch.loop.experiment.critic import Critic
 from autoresearch.loop.experiment.evidence import Attempt, Change, Evidence, Veto, veto
-from autoresearch.loop.experiment.promote import Promoter, Winner
-from autoresearch.loop.night import pending
 from autoresearch.loop.night.court import Court, failure
-from autoresearch.loop.night.newcomer import Newcomer, Simplification
 from autoresearch.loop.shared.session import Session, Worker
 from autoresearch.records import Finding, Incumbent, Score
 from autoresearch.rules import critic, inspect, keep
@@ -63,7 +60,8 @@ class Pipeline:
                 measurement = self._assess()
                 with self.session.promotion:
                     self._restack()
-                    if self._is_outdated():
+                    # A refused provisional change can take the incumbent back to where it was.
+                    if self._is_outdated() or not self.evidence.is_complete:
                         measurement = self._assess()
                     self._accept(measurement)
             except Veto as refusal:
@@ -86,6 +84,7 @@ class Pipeline:
         if not self._is_outdated():  # if another worker won meanwhile, the critic is saved for the replay
             self._review(change, measurement)
             self._obey_holds()
+            self.evidence.is_complete = True
         return measurement
 
     def _build(self) -> None:
@@ -105,9 +104,7 @@ class Pipeline:
         self._check_pins()
         self._enter("repair")
         error = repair.error_text(refusal, self.evidence, self.bench)
-        transcript = self.bench.transcript  # the workbench starts one of its own
         repaired = self._builder().repair(self.attempt, self.evidence.incumbent, refusal.reason, error)
-        self.bench.transcript = transcript
         if repaired is None:
             return False
         self.attempt = repaired
@@ -246,31 +243,7 @@ class Pipeline:
         self._enter("certify")
         self._check_pins()
         self._save_transcript()
-        result = self._accepted_result(measurement)
-        if measurement.screening or (self.evidence.is_simpler and measurement.is_noisy):
-            self._put_to_the_proof(replace(result, score=measurement.after), measurement)
-        else:
-            tree = self.clone.tree_of(self.attempt.commit)
-            winner = Winner(result, tree, measurement.after, self.attempt.approves, result.note)
-            Promoter(self.lab, self.clone, self.session.config, self.session.recorder).keep([winner], measurement)
-
-    def _accepted_result(self, measurement: Measurement) -> events.Result:
-        """The row of a provisional change. A keep's row is made from it."""
-        reason = f"probably gains {measurement.gain:.3g}; later changes build on it until its proof"
-        finding = Finding("provisional", "simpler" if self.evidence.is_simpler else "gain", reason)
-        result = rows.result(self.lab.state, self.attempt, self.evidence, finding)
-        return replace(result, critic=self.evidence.critic, note=rows.note(self.attempt))
-
-    def _put_to_the_proof(self, result: events.Result, measurement: Measurement) -> None:
-        self._enter("prove")
-        self.clone.bring_back(self.attempt.id, self.attempt.commit, self.attempt.base)
-        result = replace(result, experiment=replace(result.experiment, commit=self.attempt.commit))
-        if self.evidence.is_simpler or not measurement.screening:
-            Simplification(self.session, self.bench, result, hope=0.0).admit()
-            return
-        self.session.night.build_on(measurement.screening, self.attempt.base, self.attempt.commit)
-        Newcomer(self.session, self.bench, result, measurement.screening.hope).admit()
-        pending.prove_if_due(self.session, self.bench)
+        accept(self.session, self.bench, self.attempt, self.evidence, measurement)
 
     def _restack(self) -> None:
         """A pause may have cut short a proof that had settled only some of the provisional changes."""

@@ -151,7 +151,9 @@ class Scheduler:
             return None
         self.lab.save_snapshot(only_if_stale=True)
         with self.lab.transaction():
-            if session.rescorer.is_due() and RESCORE not in running:
+            # Between dear screens, a routine re-score would only keep the next builder from starting.
+            is_busy_night = session.night.screens and session.night.overlaps
+            if session.rescorer.is_due(routinely=not is_busy_night) and RESCORE not in running:
                 return Task(RESCORE, worker, lambda: self._rescore(worker))
             if waiting := attempts.unjudged(self.state, running) or attempts.approved(self.lab):
                 return self._experiment(worker, waiting)

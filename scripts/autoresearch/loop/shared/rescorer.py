@@ -24,11 +24,12 @@ class Rescorer:
         self._reads_goal = True
         self.doubted = False  # a fresh reading of the incumbent differed from its score
 
-    def is_due(self) -> bool:
+    def is_due(self, routinely: bool) -> bool:
+        """`routinely`: also without a reason, every so many experiments."""
         state = self._lab.state
         since = len(state.experiments) - state.rescored_at
         after_crashes = "crashes" in state.signals and since >= 3
-        return since >= EVERY or after_crashes or state.stale or self.doubted
+        return (routinely and since >= EVERY) or after_crashes or state.stale or self.doubted
 
     def score_is_old(self) -> bool:
         """Whether the incumbent's score is too old for one reading to be kept against it."""
