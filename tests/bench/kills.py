@@ -12,9 +12,11 @@ sys.path[:1] = [str(Path(__file__).resolve().parents[2] / name) for name in ("te
 from e2e import kills  # noqa: E402
 from e2e.harness import Study  # noqa: E402
 
+RUNS = [("exact", 100, 1), ("exact", 30, 4), ("noisy", 30, 1), ("noisy", 20, 4)]  # the metric, kills, workers
+
 if __name__ == "__main__":
-    RUNS = {"exact": ((100, 1), (30, 4)), "noisy": ((30, 1), (20, 4))}
-    for kind, count, workers in ((kind, *run) for kind in sys.argv[1:] or RUNS for run in RUNS[kind]):
-        with tempfile.TemporaryDirectory() as scratch:
-            result = kills.torment(Study(Path(scratch)), count, seed=count, workers=workers, noisy=kind == "noisy")
-        print(f"{kind}, {workers} workers: {result}; nothing lost or duplicated", flush=True)
+    for kind, count, workers in RUNS:
+        if sys.argv[1:] in ([], [kind]):
+            with tempfile.TemporaryDirectory() as scratch:
+                result = kills.torment(Study(Path(scratch)), count, seed=count, workers=workers, noisy=kind == "noisy")
+            print(f"{kind}, {workers} workers: {result}; nothing lost or duplicated", flush=True)

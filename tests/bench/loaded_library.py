@@ -104,9 +104,7 @@ def main():
             print(f"{row['experiment_id']} {row['status']:<12} {row['description']:<24} {row['reason']}")
         reached = (start - instructions(counting, study.show(FILE) + "\n")) / (start - fastest)
         kept = statuses(study.rows()).count("keep")
-        print(
-            f"The ten speed-ups save {1 - fastest / start:.1%}. {reached:.0%} of that reached the branch, in {kept} keeps."
-        )
+        print(f"Of the {1 - fastest / start:.1%} on offer, {reached:.0%} reached the branch, in {kept} keeps.")
         return int(reached < TARGET)
 
 

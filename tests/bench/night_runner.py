@@ -60,7 +60,7 @@ def run(name, share):
     one_reading(simple)
     print(
         f"{name}: true gain {sum(kept):.2f} from {tried} ideas; {sum(gain <= 0 for gain in kept)} of {len(kept)} keeps "
-        f"idle or harmful. The one-reading rule, simulated on the same ideas: {sum(simple.kept):.2f} from {simple.tried}."
+        f"idle or harmful. One reading, simulated on the same ideas: {sum(simple.kept):.2f} from {simple.tried}."
     )
     return sum(kept) > 0
 
