@@ -42,6 +42,8 @@ def test_a_noisy_gain_is_given_with_its_interval(tmp_path):
     assert "conflicts with main" in said and "95% interval" in said
     interval = study.events("finalize")[0]["interval"]
     assert 9 < interval["low"] < interval["gain"] < interval["high"] < 11 and interval["pairs"] == 10
+    (final,) = study.events("finalize")
+    assert final["after"] - final["before"] == pytest.approx(interval["gain"])
 
 
 def test_no_branch_is_written_for_a_result_that_does_not_hold(tmp_path):

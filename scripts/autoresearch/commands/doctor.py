@@ -13,7 +13,7 @@ from typing import Literal
 from autoresearch.agent import client
 from autoresearch.commands import own_engine
 from autoresearch.errors import LabError
-from autoresearch.gate import baseline, editable, selftest
+from autoresearch.gate import baseline, editable, same_output, seeds, selftest
 from autoresearch.gate.bench import Bench
 from autoresearch.gate.evaluator import Evaluator
 from autoresearch.lab import config, folder, lock
@@ -143,7 +143,20 @@ def _check_gate(clone: Clone, settings: Config, commit: str) -> Iterator[Check]:
         yield Check("warn", observation)
     rules = editable.policy_for(clone, settings, commit)
     yield _graded(selftest.blindness(bench, start, rules), if_none="deliberately broken source is noticed")
+    if pinned_seed := seeds.warning(bench, start):
+        yield Check("warn", pinned_seed)
+    if settings.same_output_cmd:
+        broken, _ = selftest.broken_source(bench, start, rules)
+        yield _check_same_output(bench, commit, broken)
     if why := verdict.ceiling(bench.kind, start.score):
         yield Check("warn", selftest.no_headroom(bench.evaluator, why, start))
     else:
         yield Check("ok", "there is room to gain")
+
+
+def _check_same_output(bench: Bench, commit: str, broken: str) -> Check:
+    try:
+        warnings = same_output.check(bench, commit, broken)
+    except LabError as error:
+        return Check("FAIL", str(error))
+    return _graded("; ".join(warnings), if_none="the same-output command repeats, and notices damage", grade="warn")

@@ -17,7 +17,7 @@ from autoresearch.rules.student import mean
 Worth = Literal["something", "nothing", "unknown"]
 
 # tests/bench/finalize.py measures what these yield; run it after changing any.
-FEWEST_FINAL_PAIRS = 10
+PAIRS_PER_LOOK = 10  # stopping at the first narrow interval, pair by pair, would favour those that are too narrow
 USEFUL_REACH = 0.2  # an interval is useful once each bound is within this share of the gain
 FEWEST_PAIRS_TO_DROP = 5
 _EARLY_LOOKS = (5, 10, 20)  # after this many pairs, a keep that clearly helps is measured no further
@@ -56,7 +56,7 @@ def paired_estimate(goal: Goal, pairs: noise.Pairs) -> Estimate:
 
 def is_useful(goal: Goal, pairs: noise.Pairs) -> bool:
     """Whether the whole gain is known well enough to stop measuring it."""
-    if len(pairs) < FEWEST_FINAL_PAIRS:
+    if len(pairs) % PAIRS_PER_LOOK:
         return False
     interval = noise.estimate(pairs, goal)
     return interval.high - interval.gain <= USEFUL_REACH * abs(interval.gain)

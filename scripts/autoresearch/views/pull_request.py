@@ -9,7 +9,8 @@ from autoresearch.lab.config import Config
 from autoresearch.lab.store import Lab
 from autoresearch.records import Experiment, Goal, Score
 from autoresearch.rules.secrets import mask
-from autoresearch.views.text import change, clip, count, fenced, markdown, number, plain, signed
+from autoresearch.views import headline
+from autoresearch.views.text import clip, count, fenced, markdown, number, plain
 
 _SUBJECT_WIDTH = 72
 _MOST_NAMES = 50  # of tests, in one list
@@ -55,13 +56,12 @@ class PullRequest:
     def gain(self) -> str:
         """The one estimate of the whole gain."""
         interval = self.final.interval
-        moved = f"{plain(self.lab.state.baseline.goal.name)} {change(self.final.before, self.final.after)}"
+        figure = headline.sentence(headline.of_final(self.lab.state.baseline.goal, self.final))
         if not interval.pairs and not interval.cases:
-            return f"{moved}; exact, as the same code always scored the same"
+            return f"{figure}; exact, as the same code always scored the same"
         evidence = count(interval.pairs, "pair") if interval.pairs else count(interval.cases or 0, "case")
-        bounds = f"95% interval {signed(interval.low)} to {signed(interval.high)} over {evidence}"
-        doubt = ", which includes no gain at all" if interval.low <= 0 else ""
-        return f"{moved}; gain {signed(interval.gain)}, {bounds}{doubt}"
+        doubt = "; the interval includes no gain at all" if interval.low <= 0 else ""
+        return f"{figure}, from {evidence}{doubt}"
 
     def _named(self, keep: str) -> str:
         return f"{self.lab.state.experiments[keep].description} ({keep})"
