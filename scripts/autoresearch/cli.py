@@ -48,6 +48,7 @@ VERB_GROUPS = {
     "Setting up and looking after a lab": {
         "demo": "run the real loop on a small example, with no account",
         "doctor": "check the machine, the login and the gate",
+        "profile": "show where the time of the goal's command goes",
         "detect": "print the detected stack as JSON",
         "eval-gen": "write .lab/eval.py again",
         "upgrade": "give the lab this version's engine",

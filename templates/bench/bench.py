@@ -8,7 +8,7 @@ import random
 import sys
 import time
 
-sys.path[:0] = [os.getcwd(), os.path.join(os.getcwd(), "src")]  # the version under test is in the current folder
+sys.path.insert(0, os.getcwd())  # the version under test is in the current folder
 
 import textwrap  # noqa: E402 (an example: import the project here)
 
