@@ -13,13 +13,13 @@ sys.path.insert(0, os.getcwd())  # the version under test is in the current fold
 import textwrap  # noqa: E402 (an example: import the project here)
 
 
-def make_inputs(rng: random.Random) -> list:
+def make_inputs(rng: random.Random) -> list[object]:
     """Realistic work for about a second. Its content varies with `rng`, and its amount does not."""
     words = ["".join(rng.choices("etaoinshrdlu", k=rng.randint(1, 12))) for _ in range(2000)]
     return [" ".join(rng.choices(words, k=300)) for _ in range(1500)]
 
 
-def edge_cases(rng: random.Random) -> list:
+def edge_cases(rng: random.Random) -> list[object]:
     """Inputs that a hasty speed-up would get wrong: empty, odd, invalid, non-ASCII. They are not timed."""
     jumbles = ["".join(rng.choices("aé -\t\n", k=rng.randint(1, 200))) for _ in range(200)]
     return ["", " ", "x" * 500, None, *jumbles]
