@@ -78,7 +78,7 @@ def _last_lines(output: str) -> list[str]:
 
 def last_words(ran: ProcessResult) -> str:
     """The last line that a program printed, which usually says why it failed."""
-    text = ran.stderr.tail(2000).strip() or ran.stdout.tail(2000).strip()
+    text = strip_ansi(ran.stderr.tail(2000)).strip() or strip_ansi(ran.stdout.tail(2000)).strip()
     last_line = text.rpartition("\n")[2]
     return mask(last_line)[:200]
 
