@@ -34,8 +34,9 @@ def test_a_command_that_waits_gets_no_quiet_screen(tmp_path):
 
 
 def test_the_cpu_screen_does_not_lose_a_gain_in_waiting(tmp_path):
-    files = {"work.sh": "awk -f work.awk; sleep 0.8\n", "work.awk": LOOP.format(steps=100_000)}
-    study = Study(tmp_path, files).init(*SPEED, "--metric", "sh work.sh", "--screen", "cpu", critic=False)
+    study = Study(tmp_path, {"wait.txt": "0.8\n", "steps.txt": "100000\n"})
+    metric = "awk -v steps=$(cat steps.txt) 'BEGIN { while (i++ < steps); }'; sleep $(cat wait.txt)"
+    study.init(*SPEED, "--metric", metric, "--screen", "cpu", critic=False)
     assert "although the command spends much of its time waiting" in study.said
-    rows = study.run({"files": {"work.sh": "awk -f work.awk; sleep 0.1\n", "work.awk": LOOP.format(steps=200_000)}})
+    rows = study.run({"files": {"wait.txt": "0.1\n", "steps.txt": "200000\n"}})
     assert statuses(rows)[-1] == "keep"

@@ -3,9 +3,7 @@
 import shutil
 import subprocess
 
-import pytest
-
-from autoresearch.lab import journal
+from autoresearch.lab import config, journal
 from e2e.harness import Study, check_sound, score
 from support import ROOT, git, write
 
@@ -23,9 +21,24 @@ def restore(scratch, saved):
     return study
 
 
-@pytest.mark.parametrize("version", range(1, journal.FORMAT + 1))
-def test_it_keeps_its_history_memory_and_queue_and_goes_on(tmp_path, version):
-    saved = LABS / f"format-{version}"
+def test_every_format_has_a_saved_lab():
+    assert {lab.name for lab in LABS.iterdir()} == {f"format-{number}" for number in range(1, journal.FORMAT + 1)}
+
+
+def test_format_2_keeps_its_bundle_and_proves_what_was_pending(tmp_path):
+    saved = LABS / "format-2"
+    study = restore(tmp_path, saved)
+    study.cli("upgrade")
+    assert (study.lab / "results.tsv").read_bytes() == (saved / "results.tsv").read_bytes()
+    assert git(study.repo, "log", "--format=%s", f"main..{study.branch}").split("\n") == ["add b", "add a"]
+    study.cli("run", "--max-iterations", 0, NOISE="0.01")  # so that the last proof cannot fail by chance
+    assert git(study.repo, "log", "--format=%s", f"main..{study.branch}").split("\n") == ["add c", "add b", "add a"]
+    assert (study.lab / "journal.jsonl").read_bytes().startswith((saved / "journal.jsonl").read_bytes())
+    study.cli("audit")
+
+
+def test_format_1_keeps_its_history_memory_and_queue_and_goes_on_under_its_old_rule(tmp_path):
+    saved = LABS / "format-1"
     study = restore(tmp_path, saved)
     study.cli("upgrade")
     status = study.status()
@@ -36,6 +49,8 @@ def test_it_keeps_its_history_memory_and_queue_and_goes_on(tmp_path, version):
     approved, new = study.run(score(13), iterations=2)
     assert approved["description"] == "Depend on right-pad" and "conflicts" in approved["reason"]
     assert (new["status"], float(new["delta"])) == ("keep", 1)
+    settings = config.load(study.lab / "config.json")
+    assert (settings.proof, settings.repairs, settings.screen) == ("each", 0, "none")
     assert "Keep the notes" in study.calls("builder")[-1]["prompt"]
     assert (study.lab / "journal.jsonl").read_bytes().startswith((saved / "journal.jsonl").read_bytes())
     assert "10 -> 13" in study.cli("finalize").stdout, "the keeps from before the upgrade are part of the gain"
