@@ -71,3 +71,13 @@ def test_a_keep_next_to_a_later_one_stays_and_the_text_says_what_was_checked(tmp
     assert "the largest gain" in text and "Left out" not in text
     assert json.loads((study.lab / "config.json").read_text())["test_cmd"] in text
     assert text.index("Tests that fail") < text.index("test_never")
+
+
+def test_under_noise_a_keep_is_dropped_only_if_it_is_shown_to_be_idle(tmp_path):
+    noisy = f"echo $({BEST_OF}).0$(( AUTORESEARCH_SEED % 1000 ))"
+    study = Study(tmp_path, {"a": "1\n", "b": "1\n", "c": "0\n"})
+    study.init("--metric", noisy, *BY_SCORE[2:], critic=False, max_pairs=8)
+    study.run(put("a", 9), put("c", 3), put("b", 18))
+    study.cli("finalize", "--branch", "clean")
+    assert [git(study.repo, "show", f"clean:{name}") for name in "abc"] == ["1", "18", "3"]
+    assert study.show("a") == "9"

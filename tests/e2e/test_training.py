@@ -1,8 +1,11 @@
 """A training run's checkpoint is scored by the holdout and saved with a keep, and no run is wasted on that."""
 
 import shlex
+import sys
 
 from e2e.harness import Study, files_of, statuses
+from e2e.noisy import NoisyStudy, part
+from support import git
 
 TRAIN = """\
 # seed = 42
@@ -56,3 +59,17 @@ def test_under_noise_the_holdout_still_finds_the_checkpoint(tmp_path):
     assert study.show("score.txt") == "150"
     (keep,) = (row["experiment_id"] for row in rows if row["status"] == "keep")
     assert files_of(study.lab / "artifacts") == {f"{keep}/out/model.pt": b"510\n"}
+
+
+def test_a_provisional_changes_files_follow_it_to_the_row_that_lands_it(tmp_path):
+    machine = shlex.join([sys.executable, "-IS", str(tmp_path / "machine.py"), str(tmp_path)])
+    flags = ("--metric", f"ls parts > model.pt; {machine}", "--holdout", "test -f model.pt && ! grep overfit model.pt")
+    study = NoisyStudy(tmp_path).begin(*flags, artifacts=["model.pt"], critic=False, max_pairs=4)
+    study.run(*(part(name, -2) for name in ("a", "overfit", "b", "c")))
+    assert study.parts() == {"a", "b", "c"}
+    keeps = [row for row in study.results() if row["status"] == "keep"]
+    assert all(row["settles"] for row in keeps)
+    own_parts = {row["id"]: git(study.repo, "ls-tree", "--name-only", f"{row['commit']}:parts") for row in keeps}
+    saved = {path.split("/")[0]: text.decode().strip() for path, text in files_of(study.lab / "artifacts").items()}
+    assert saved.items() <= own_parts.items()
+    assert {keeps[0]["id"], keeps[-1]["id"]} <= saved.keys()

@@ -123,7 +123,8 @@ def _show_plan(repo: Folder, plan: LabPlan) -> None:
     say(f"Stack: {plan.config.language or 'none detected'}")
     for key in (*DETECTED_COMMANDS, "metric_cmd", "holdout_cmd", "same_output_cmd"):
         if command := getattr(plan.config, key):
-            print(f"  {key.removesuffix('_cmd'):<8} {plain(command)}")
+            label = "answers" if key == "same_output_cmd" else key.removesuffix("_cmd")
+            print(f"  {label:<8} {plain(command)}")
     for note in plan.notes:
         say(f"Note: {note}")
     if note := program.note_on_repos_own(repo.root, plan.config):

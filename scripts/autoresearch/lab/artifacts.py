@@ -12,11 +12,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from autoresearch.events import Result
 from autoresearch.lab.config import Config
 from autoresearch.lab.folder import Folder
 from autoresearch.lab.state import State
 from autoresearch.lab.worktree import WorkTree
-from autoresearch.records import BUILT_ON, KEPT, Experiment
+from autoresearch.records import BUILT_ON
 from autoresearch.rules import globs
 from autoresearch.system.files import remove
 
@@ -72,30 +73,33 @@ def save(folder: Folder, config: Config, tree: WorkTree, experiment: str) -> str
     return ""
 
 
-def settle(folder: Folder, max_mb: float, state: State, row: Experiment) -> None:
+def settle(folder: Folder, max_mb: float, state: State, result: Result) -> None:
     """An experiment has ended. Its files stay if it is kept or provisional, and older ones make room for them."""
+    row = result.experiment
     own = home(folder, row.id)
     if not own.parent.is_dir():
         return
-    if row.settles:
-        _take_over(folder, state.experiments[row.settles], row)
+    if row.settles and (waiting := home(folder, row.settles)).is_dir():
+        remove(own)
+        if _are_of_the_landed_code(folder, state, result):
+            waiting.rename(own)
+        remove(waiting)
     if row.status not in BUILT_ON:
         remove(own)
     elif max_mb:
-        needed = {state.current.tip_id, state.incumbent.id, *state.unfinished}
-        _prune(own.parent, max_mb * _MEGABYTE, needed)
+        newest_provisional = [member.id for member in state.provisional[-1:]]
+        _prune(own.parent, max_mb * _MEGABYTE, needed={state.current.tip_id, *newest_provisional, *state.unfinished})
 
 
-def _take_over(folder: Folder, provisional: Experiment, row: Experiment) -> None:
-    """The files go to the row that lands the change, unless they came from code that has a refused change in it."""
-    saved = home(folder, provisional.id)
-    if not saved.is_dir():
-        return
-    if row.status in KEPT and folder.git.succeeds("diff-tree", "--quiet", provisional.commit, row.commit):
-        remove(home(folder, row.id))
-        saved.rename(home(folder, row.id))
-    else:
-        remove(saved)
+def _are_of_the_landed_code(folder: Folder, state: State, result: Result) -> bool:
+    """A provisional change was measured on top of others, which may not have landed with it."""
+    row = result.experiment
+    if result.certificate is None:
+        return False
+    is_last_of_its_proof = result.certificate.together[-1:] in ([], [row.settles])
+    if is_last_of_its_proof:
+        return True  # the proof has saved the files of its own last reading
+    return folder.git.succeeds("diff-tree", "--quiet", state.experiments[row.settles].commit, row.commit)
 
 
 def _written(tree: WorkTree, project: Path, patterns: list[str]) -> list[Path]:

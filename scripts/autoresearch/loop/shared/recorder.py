@@ -40,7 +40,7 @@ class Recorder:
     def finish(self, result: events.Result) -> None:
         with self.lab.transaction():
             self.lab.record(result)
-            artifacts.settle(self.lab.folder, self.artifacts_max_mb, self.lab.state, result.experiment)
+            artifacts.settle(self.lab.folder, self.artifacts_max_mb, self.lab.state, result)
             self.publisher.add(result.experiment)
             self._announce(result)
             self._learn(result.experiment)
