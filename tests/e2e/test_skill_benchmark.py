@@ -54,7 +54,7 @@ def test_it_needs_no_permission_and_changes_no_tracked_file(api, tmp_path):  # n
         api,
         "/autoresearch init make it faster",
         verb("detect"),
-        tool("Glob", pattern="**/*bench*"),
+        tool("Bash", command="git ls-files"),
         read_named(".md"),
         read_named(".py"),
         tool("Write", file_path=str(study.lab / "bench/bench.py"), content=script),

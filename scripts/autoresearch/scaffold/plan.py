@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 
 from autoresearch import stacks
@@ -18,6 +19,9 @@ DETECTED_COMMANDS = ("setup_cmd", "build_cmd", "test_cmd", "lint_cmd", "types_cm
 BENCHMARK_TOLERANCE = 0.2
 FIRST_TIMEOUT = 6 * 3600.0  # until the baseline says how long an eval takes
 
+_MAY_RUN_LAB_FILES = ("metric_cmd", "holdout_cmd", "same_output_cmd")
+_LAB_PATH = re.compile(r"(?<!\S) (\./)? \.lab/", re.VERBOSE)  # Example: `python3 .lab/bench/bench.py`
+
 
 @dataclass(frozen=True)
 class LabPlan:
@@ -28,6 +32,7 @@ class LabPlan:
 
 def plan_lab(folder: Folder, flags: Json, *, reuse: bool, cwd: str = "") -> LabPlan:
     """`flags` are config keys, typed in `cwd`. With `reuse`, a config and an eval that are in `.lab/` already count."""
+    flags = _with_lab_paths(flags)
     written = config.given(folder.config) if reuse and folder.config.exists() else {}
     goal = flags.get("goal") or (written.get("goal") or "tests").strip().lower()
     paths = sparse.paths(folder, branches.head(folder.git))
@@ -62,3 +67,10 @@ def plan_lab(folder: Folder, flags: Json, *, reuse: bool, cwd: str = "") -> LabP
     notes = [note for note in detected.notes if not (settings.test_report and note == suggestion)]
     picks_screen = settings.named_goal.timed and "screen" not in {**written, **flags}
     return LabPlan(settings, [*placed.notes(), *notes], picks_screen)
+
+
+def _with_lab_paths(flags: Json) -> Json:
+    """Commands run in a copy of the repo, which has no `.lab/`, so a path that starts so is pointed at the real one."""
+    commands = {key: flags[key] for key in _MAY_RUN_LAB_FILES if key in flags}
+    pointed = {key: _LAB_PATH.sub('"$AUTORESEARCH_LAB"/', command) for key, command in commands.items()}
+    return {**flags, **pointed}
