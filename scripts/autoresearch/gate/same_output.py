@@ -75,8 +75,8 @@ def check(bench: Bench, start: str, broken: str) -> list[str]:
 
 def _notices(bench: Bench, broken: str, seed: int, expected: _Answers) -> bool:
     try:
-        bench.gate(broken)
-        return bool(_difference(expected, _run(bench, bench.candidate, seed)))
+        bench.gate(broken, bench.incumbent)  # the candidate's tree keeps the start, for whatever `init` does next
+        return bool(_difference(expected, _run(bench, bench.incumbent, seed)))
     except Unreadable:
         return True  # such a change would never get as far as the comparison
 
