@@ -1,5 +1,7 @@
 """The goal is the number that the user means, and a gain in it is neither forged nor paid for by one benchmark."""
 
+import json
+
 import pytest
 
 from e2e.harness import Study, statuses
@@ -41,7 +43,7 @@ def costs(big, small):
 @pytest.mark.parametrize("noise", [0, 0.001])
 def test_a_gain_in_the_mean_does_not_excuse_a_large_loss_in_one_benchmark(tmp_path, noise):
     files = {"model.py": "BIG = 1200\nSMALL = 300\n", "bench.py": TWO_BENCHMARKS.format(noise=noise)}
-    study = Study(tmp_path, files).init("--metric", "python3 bench.py", "--minimize", proof="each")
+    study = Study(tmp_path, files).init("--metric", "python3 bench.py", "--minimize")
     assert "read from criterion: the geometric mean of big, small, in ms" in study.said
     rows = study.run(costs(200, 600), costs(600, 345), costs(300, 396))
     assert statuses(rows) == ["discard", "keep", "discard"]
@@ -58,8 +60,9 @@ def test_init_lists_the_numbers_and_a_regex_picks_a_rate_that_speed_maximizes(tm
     refused = study.cli("init", "-y", *flags, "--metric-name", "rate", code=1).text
     (offer,) = [line for line in refused.splitlines() if line.startswith("  1.2 GB/s ")]
     assert "bad regular expression" in study.cli("init", "-y", *flags, "--metric-regex", "(", code=2).text
-    study.init(*flags, "--metric-regex", offer.split("'")[1], proof="each", max_pairs=4)
+    study.init(*flags, "--metric-regex", offer.split("'")[1], max_pairs=4)
     assert "1.2, to maximize" in study.said
+    assert json.loads((study.lab / "config.json").read_text())["screen"] == "none"
     (row,) = study.run(model("MB = 15\n"))
     assert (row["status"], float(row["metric"])) == ("discard", 0.015)
 
@@ -72,7 +75,7 @@ def test_a_line_that_the_source_puts_together_is_no_gain(tmp_path, where):
     if where == "lab":
         write(study.lab, bench)
         command = 'PYTHONPATH=. python3 "$AUTORESEARCH_LAB/bench.py"'
-    study.init("--metric", command, "--minimize", proof="each")
+    study.init("--metric", command, "--minimize")
     forged, honest = study.run(model(FORGER), model("import sys\nprint('loading', file=sys.stderr)\nCOST = 9\n"))
     assert (forged["status"], honest["status"]) == ("blocked", "keep")
     assert "its own code prints the metric" in forged["reason"]
@@ -82,7 +85,7 @@ def test_time_that_only_moved_out_of_the_timed_part_is_held(tmp_path):
     slow = "import time\ndef work():\n    time.sleep(1)\n"
     moved = "import time\ntime.sleep(1)\ndef work():\n    time.sleep(0.1)\n"
     study = Study(tmp_path, {"model.py": slow, "bench.py": TIMED})
-    study.init("--metric", "python3 bench.py", "--minimize", proof="each", max_pairs=4)
+    study.init("--metric", "python3 bench.py", "--minimize", max_pairs=4)
     (row,) = study.run(model(moved))
     assert row["status"] == "held" and "only moved out of the timed part" in row["reason"]
 

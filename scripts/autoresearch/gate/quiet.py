@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from autoresearch.codec import decode
 from autoresearch.errors import TimedOut, Unreadable, UsageError
 from autoresearch.gate.bench import Bench
+from autoresearch.gate.metrics import advice
 from autoresearch.gate.result import last_words
 from autoresearch.lab.worktree import WorkTree
 from autoresearch.rules.night import pace
@@ -92,6 +93,8 @@ def choose(bench: Bench, wanted: str = "") -> Choice:
 
 def _misfit(bench: Bench, runs: list[Usage]) -> str:
     """Why the work done says little of the time taken, or ""."""
+    if advice.may_fill_its_time(bench.start.score.shape):
+        return "the command may pick its own number of loops, so faster code need not do less work"
     cores = max(run.cores for run in runs)
     if cores > MOST_THREADS:
         return "the command keeps several cores busy"

@@ -71,6 +71,14 @@ def is_rate(shape: list[str]) -> bool:
     return units.is_rate(form.value_unit()) or metric_names.is_rate(form.label())
 
 
+def may_fill_its_time(shape: list[str]) -> bool:
+    """Whether the command may loop for a set time, as benchmark tools do, and many programs that print a rate."""
+    form = metric.form_of(shape)
+    if isinstance(form, BenchmarksForm):
+        return form.tool != WHOLE_COMMAND
+    return is_rate(shape)
+
+
 def seconds_in_unit(shape: list[str]) -> float | None:
     """How many seconds a value of 1 stands for, if the metric is a duration that the command reports itself."""
     form = metric.form_of(shape)

@@ -75,7 +75,7 @@ def _lost_benchmark(bench: Bench, incumbent: str, found: Measurement) -> Finding
 def _measure_losses(bench: Bench, commit: str, parts: list[str]) -> dict[str, float]:
     pairs = []
     losses: dict[str, float] = {}
-    with bench.evaluator.machine.alone():
+    with bench.evaluator.turn_for_noisy_work():
         for pair in _fresh_pairs(bench, commit):
             pairs.append(pair)
             losses = results.steady_losses(parts, pairs, bench.start.goal.minimize)
@@ -104,7 +104,7 @@ def _unearned_saving(bench: Bench, incumbent: str, found: Measurement, wall: flo
     before = []
     after = []
     objection = None
-    with bench.evaluator.machine.alone():
+    with bench.evaluator.turn_for_noisy_work():
         for old, new in _fresh_pairs(bench, incumbent):
             before.append(Timed(reported=old.value * unit, wall=bench.wall[bench.incumbent]))
             after.append(Timed(reported=new.value * unit, wall=bench.wall[bench.candidate]))
