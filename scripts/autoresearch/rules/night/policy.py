@@ -22,7 +22,7 @@ from autoresearch.rules.night.screen import Screening
 FIRST_CHECK = 14  # refusals in a row, after which a level that was not read again is checked for drift
 DRIFT_RISK = 0.001
 WARY_SCREENS = 6
-PROOF_SHARE = 0.03  # of a time-limited night may go to proofs before the last
+PROOF_SHARE = 0.01  # of a time-limited night may go to proofs before the last
 GLANCE_PAIRS = 3
 ASSUMED_CPU_NOISE = Scatter(0.03, freedom=1)  # until the night has seen its own
 OBVIOUS = 25  # deviations of a difference: such a gain is proven at once, whatever that costs

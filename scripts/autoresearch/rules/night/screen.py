@@ -20,7 +20,7 @@ LUCK = 0.7  # how much of a winning estimate is put down to luck
 
 # With one reading of each change, in deviations of a reading:
 PROBABLE_ONCE = 0.55
-LUCK_ONCE = 0.4
+LUCK_ONCE = 0.25
 
 
 @dataclass(frozen=True)
