@@ -38,7 +38,7 @@ def read_named(ending):
 
 def init_as_the_guide_says(request):
     (flags,) = re.findall(r"autoresearch (init --yes .*)$", text_of(request["messages"]), re.MULTILINE)
-    return verb(flags)(request)
+    return verb(f"{flags} --screen cpu")(request)  # left to itself, it may pick valgrind, which takes minutes
 
 
 def test_it_needs_no_permission_and_changes_no_tracked_file(api, tmp_path):  # noqa: F811
