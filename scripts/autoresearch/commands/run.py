@@ -10,8 +10,7 @@ import time
 from pathlib import Path
 
 from autoresearch.commands import own_engine
-from autoresearch.commands.console import bounded, say
-from autoresearch.commands.console import duration as duration
+from autoresearch.commands.console import bounded, duration, say
 from autoresearch.errors import UsageError
 from autoresearch.lab import lock
 from autoresearch.lab.folder import Folder

@@ -31,7 +31,7 @@ class Prompts:
         self.profiles = Profiles()
         self._runs = Runs(lab.folder, config.runs_max_mb)
         self._paths = [path for path in rules.starting if path.startswith(config.project_dir)]
-        templates = (resource("templates") / "prompts").glob("*.md")
+        templates = (resource("templates") / "prompts").glob("[!.]*.md")  # macOS may add a binary `._builder.md`
         self._templates = {path.stem: Template(path.read_text()) for path in templates}
         self._rules = defuse(policy.describe(rules))
         self._program = program.read(lab.folder.root, config)
