@@ -52,7 +52,8 @@ function onFilter({ target }) {
 }
 
 document.addEventListener("click", onClick);
-for (const id of ["search", "verdict", "sort"]) $(id).addEventListener("input", onFilter);
+$("search").addEventListener("input", onFilter);
+for (const id of ["verdict", "sort"]) $(id).addEventListener("change", onFilter);
 $("more").addEventListener("click", () => {
   rowLimit += 4 * PAGE_OF_ROWS;
   drawTable();

@@ -73,6 +73,7 @@ def test_a_live_run_shows_its_idea_and_limit_then_each_story_and_the_fate_of_hel
         assert browser.wait_for("dialog[open] #diff .good") == ["+12"]
         assert browser.texts("#description") == [AS_ONE_LINE]
         assert any("10 -> 12 (+20%)" in fact for fact in browser.texts("#why dd"))
+        assert browser.texts(".curve h3") == ["loss, by step"]
         assert "step 4 loss 0.512" in browser.texts(".output pre")[0]
         browser.press("Escape")
 
@@ -170,7 +171,8 @@ echo "{\\"description\\": \\"Rework step $n\\"}"
 LONG_NIGHT_METRIC = "read a < parse.txt; read b < render.txt; read c < store.txt; echo ms: $((a + b + c))"
 
 
-def test_a_night_of_300_experiments_is_reviewed_from_its_first_screen(tmp_path, browser):
+@pytest.fixture
+def long_night(tmp_path):
     write(tmp_path, {"agent.sh": LONG_NIGHT_AGENT, "agent.sh.count": "0\n"})
     study = Study(tmp_path, LONG_NIGHT)
     write(study.lab, {"eval.sh": """echo '{"composite": 1}'\n"""})
@@ -178,6 +180,11 @@ def test_a_night_of_300_experiments_is_reviewed_from_its_first_screen(tmp_path, 
     config["eval_script"] = ".lab/eval.sh"
     study.init("--metric", LONG_NIGHT_METRIC, "--metric-name", "ms", "--minimize", "--edit", "*", **config)
     study.cli("run", "--max-iterations", 300, timeout=3000)
+    return study
+
+
+def test_a_night_of_300_experiments_is_reviewed_from_its_first_screen(long_night, browser):
+    study = long_night
     assert (study.status()["experiments"], study.status()["keeps"]) == (300, 16)
 
     with dashboard(study.repo, study.env) as port:

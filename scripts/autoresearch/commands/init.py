@@ -116,7 +116,7 @@ def _confirmed() -> bool:
 def _describe_existing_lab(repo: Folder, flags: Json) -> None:
     print(lab_summary(Lab(repo, light=True)))
     print("A lab is here already, so the flags were not applied." if flags else "A lab is here already.")
-    print("Go on with `autoresearch resume`, or archive it and start again with `autoresearch init --restart`.")
+    say("Go on with `autoresearch resume`, or archive it and start again with `autoresearch init --restart`.")
 
 
 def _show_plan(repo: Folder, plan: LabPlan) -> None:

@@ -26,6 +26,7 @@ from autoresearch.scaffold.plan import FIRST_TIMEOUT
 from autoresearch.system import process
 from autoresearch.system.awake import kept_awake
 from autoresearch.system.files import remove, resource, write_atomic
+from autoresearch.views import progress
 
 # An eval may take this many times as long as the slowest at the baseline, and never less than a minute.
 _TIMEOUT_FACTOR = 5
@@ -60,7 +61,8 @@ def _set_up(
     bench = Bench(evaluator)
     selftest.check_tree(bench, commit)
     say("Measuring the baseline...")
-    start, slowest_s = _measure_baseline(bench, commit)
+    with progress.reporting(say, "measuring the baseline", bench.evaluator):
+        start, slowest_s = _measure_baseline(bench, commit)
     check_began = time.monotonic()
     output_warnings = _check_same_output(bench, start, rules)
     settings = _with_fitted_timeout(settings, max(slowest_s, time.monotonic() - check_began))

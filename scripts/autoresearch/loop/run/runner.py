@@ -27,6 +27,7 @@ from autoresearch.rules import tripwires
 from autoresearch.rules.verdict import names
 from autoresearch.system import isolate
 from autoresearch.system.files import resource
+from autoresearch.views import headline
 from autoresearch.views.terminal import run_summary
 from autoresearch.views.text import number, plain
 
@@ -86,7 +87,9 @@ def _introduce(session: Session) -> None:
     say = session.log.say
     goal = state.baseline.goal
     direction = "minimize" if goal.minimize else "maximize"
-    values = f"now {number(state.current.score.value)} (baseline {number(state.baseline.score.value)})"
+    values = f"now {number(state.current.score.value)}"
+    if steps := headline.steps(state):
+        values += f"; so far {headline.sentence(headline.of_study(state, steps))}"
     say(plain(f"Branch {state.branch}: {direction} {goal.name}, {values}"))
     workers = f"; {session.limits.workers} workers" if session.limits.workers > 1 else ""
     say(f"Limits: {limits.describe(config, session.limits)}{workers}")

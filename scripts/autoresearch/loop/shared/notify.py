@@ -76,11 +76,13 @@ class Notifier:
 def digest(lab: Lab, rows: Sequence[Experiment]) -> Json:
     """What these experiments came to, and where the study stands."""
     state = lab.state
+    settling = {row.settles: row for row in state.experiments.values() if row.settles}
+    outcomes = [settling.get(row.id, row) for row in rows]
     return {
         "experiments": len(rows),
-        "counts": dict(Counter(row.status for row in rows)),
+        "counts": dict(Counter(row.status for row in outcomes)),
         "keeps": [
-            {"id": row.id, "description": row.description, "delta": row.delta} for row in rows if row.status in KEPT
+            {"id": row.id, "description": row.description, "delta": row.delta} for row in outcomes if row.status in KEPT
         ],
         "held": [name for name, waiting in state.held.items() if waiting == "waiting"],
         "goal": state.baseline.goal.name,

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from autoresearch.ansi import strip_ansi
 from autoresearch.events import Result, SliceChange
 from autoresearch.lab import artifacts
+from autoresearch.lab.runs import OUTPUT
 from autoresearch.lab.store import Lab
 from autoresearch.records import Experiment, Goal
 from autoresearch.rules import cases
@@ -21,6 +24,7 @@ from autoresearch.views.why import interval_in_words, why_lines
 NO_ROOM = "This file has no room for the diff; the live dashboard has it."
 _OUTPUT_SHOWN = 20_000  # characters, from its end
 _LISTED = 50
+_HEADING = re.compile(r"^--- .+: exit -?\d+, [\d.]+ s\n", re.MULTILINE)  # --- the eval: exit 0, 1.25 s
 
 
 @dataclass(frozen=True)
@@ -71,7 +75,7 @@ def story(lab: Lab, name: str, in_full: bool = True) -> Story:
         return Story(facts, diff="", note=NO_ROOM)
 
     folder = lab.folder.run_dir(first.id)
-    metric_output = _saved(folder / "output.txt")
+    metric_output = _metric_output(folder)
     diff = diffs.of_row(lab.folder.git, first)
     saved = [path for row in rows for path in artifacts.files(lab.folder, row.id)]
     return Story(
@@ -138,13 +142,26 @@ def _readings(results: list[Result]) -> Iterator[LabelledReadings]:
             yield LabelledReadings(title, result.readings.incumbent, result.readings.candidate)
 
 
+def _metric_output(folder: Path) -> str:
+    """Return what the candidate's measurement printed, as far as that was saved.
+
+    `OUTPUT` has its last lines only. eval.txt has far more, but of the incumbent's runs too, so those lines pick one.
+    """
+    ending = _saved(folder / OUTPUT)
+    last_lines = [line.strip() for line in ending.splitlines() if line.strip()]
+    for printed in _HEADING.split(_saved(folder / "eval.txt")):
+        if last_lines and all(line in printed for line in last_lines):
+            return printed
+    return ending
+
+
 def _curves(lab: Lab, row: Experiment, output: str, goal: Goal) -> list[ComparedCurve]:
     """The incumbent's curve is the one that was saved when it was a candidate itself."""
     parent = lab.state.experiments.get(row.parent)
-    earlier = _saved(lab.folder.run_dir(parent.settles or parent.id) / "output.txt") if parent else ""
-    incumbent = {(curve.name, curve.along): curve.points for curve in curves.find(earlier, goal.name)}
+    earlier = _metric_output(lab.folder.run_dir(parent.settles or parent.id)) if parent else ""
+    incumbent = {(curve.name, curve.along): curve.points for curve in curves.find(strip_ansi(earlier), goal.name)}
     compared = []
-    for curve in curves.find(output, goal.name):
+    for curve in curves.find(strip_ansi(output), goal.name):
         before = incumbent.get((curve.name, curve.along), [])
         compared.append(ComparedCurve(curve.name, curve.along, incumbent=before, candidate=curve.points))
     return compared
@@ -182,4 +199,4 @@ def _saved(path: Path) -> str:
 def _ending(text: str) -> str:
     if len(text) > _OUTPUT_SHOWN:
         text = "…\n" + text[-_OUTPUT_SHOWN:].partition("\n")[2]
-    return block(text)
+    return block(strip_ansi(text))
