@@ -47,6 +47,7 @@ def test_a_machine_that_drifts_does_not_move_the_headline(tmp_path, load):
     ("goal", "values", "improvement", "sentence"),
     [
         (Goal("lint", minimize=True), [10, 4, 0], 1.0, "lint 10 -> 0 (-100%)"),
+        (NOISY, [8, 1], 0.875, "seconds -87.5% (interval -100% to -65.6%)"),
         (Goal("passed"), [0, 1, 3], None, "passed 0 -> 3 (+3)"),
         (Goal("reward", noisy=True), [-10, -2, 5], 1.5, "reward +150% (interval +123% to +177%)"),
         (Goal("ops", noisy=True), [100, 150], 0.5, "ops +50% (interval +37.5% to +62.5%)"),

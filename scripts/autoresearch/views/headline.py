@@ -139,7 +139,7 @@ def _measured(goal: Goal, before: float, after: float, interval: Interval | None
     to_worse = interval.gain - interval.low
     to_better = interval.high - interval.gain
     if goal.minimize:
-        return Headline(goal, before, after, below=to_better, above=to_worse)
+        return _not_below_zero(Headline(goal, before, after, below=to_better, above=to_worse))
     return Headline(goal, before, after, below=to_worse, above=to_better)
 
 
@@ -157,7 +157,15 @@ def _followed_by(total: Headline, step: Headline) -> Headline:
         parts = (old * old_weight, new * new_weight)
         return math.hypot(*parts) if goal.noisy else sum(parts)
 
-    return replace(total, end=end, below=reach(total.below, step.below), above=reach(total.above, step.above))
+    joined = replace(total, end=end, below=reach(total.below, step.below), above=reach(total.above, step.above))
+    return _not_below_zero(joined)
+
+
+def _not_below_zero(headline: Headline) -> Headline:
+    """A cost, such as a time, cannot fall by more than all of it, however wide its interval is."""
+    if headline.goal.minimize and min(headline.start, headline.end) > 0:
+        return replace(headline, below=min(headline.below, headline.end))
+    return headline
 
 
 def sentence(headline: Headline) -> str:

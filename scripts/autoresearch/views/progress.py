@@ -20,6 +20,7 @@ def reporting(say: Callable[[str], None], doing: str, evaluator: Evaluator) -> I
 
     A quick step says nothing. The pauses grow, so that a step of hours does not fill the screen.
     """
+    doing = doing[:1].lower() + doing[1:]
     has_ended = threading.Event()
     began = time.monotonic()
     run_before = evaluator.commands_run
