@@ -110,6 +110,14 @@ class FlakyTestsFound(Event):
     tests: list[str]
 
 
+@journaled_as("unsteady")
+@dataclass(frozen=True)
+class UnsteadyTestsFound(Event):
+    """They failed and then passed on one changed version. They are not set aside, as the change may be the cause."""
+
+    tests: list[str]
+
+
 @journaled_as("import")
 @dataclass(frozen=True)
 class HistoryImported(Event):

@@ -106,6 +106,7 @@ class Score:
     passing: dict[str, bool] = field(default_factory=dict)  # the GATE lines
     failing: list[str] = field(default_factory=list)  # starting tests that do not pass
     added_failing: list[str] = field(default_factory=list)
+    flaky_failing: list[str] = optional([])  # tests that are set aside as flaky, and do not pass
     metrics: dict[str, float] = field(default_factory=dict)
     cases: dict[str, list[Case]] = field(default_factory=dict)  # by gate; the goal's are under "goal"
     shape: list[str] = field(default_factory=list)  # of the goal's reading

@@ -117,8 +117,13 @@ def _settle_gate(bench: Bench, run_gate: Callable[[], Score]) -> list[Score]:
     bench.reference = usual_runs[-1].facts
     if not flaky:
         return [run.score for run in usual_runs]
-    bench.reference = {**bench.reference, "flaky": flaky}
-    return [run_gate() for _ in range(3)]
+    while True:  # where some tests are flaky, more may show themselves
+        bench.reference = {**bench.reference, "flaky": flaky}
+        scores = [run_gate() for _ in range(3)]
+        more = [name for name in usual_tests if len({name in score.failing for score in scores}) > 1]
+        if not set(more) - set(flaky):
+            return scores
+        flaky = sorted({*flaky, *more})
 
 
 def _read_goal(bench: Bench, commit: str, scores: list[Score], stopwatch: _Stopwatch) -> list[Reading]:

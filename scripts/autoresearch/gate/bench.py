@@ -6,10 +6,11 @@ import json
 import random
 import statistics
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 from autoresearch.errors import TimedOut, Unreadable
-from autoresearch.gate import result
+from autoresearch.gate import result, twins
 from autoresearch.gate.evaluator import Evaluator
 from autoresearch.gate.metrics import metric
 from autoresearch.gate.outputs import Outputs
@@ -82,11 +83,28 @@ class Bench:
         """Run the eval on a clean tree. Unless a command gives the goal's value, this gives the whole score."""
         tree = tree or self.candidate
         self.outputs.forget(tree)
-        if self.baseline and self.evaluator.needs_first_setup(tree):
-            self.evaluator.prepare(tree, self.baseline.commit)  # setup has the network, so it runs on trusted code
-        self.evaluator.prepare(tree, commit)
+        self._prepare(tree, commit)
         (finished,) = self._run([self._eval_job(tree, seed)], "the eval")
         return self._score(finished)
+
+    def _prepare(self, tree: WorkTree, commit: str) -> None:
+        twin = self.incumbent if tree is self.candidate else self.candidate
+        trusted = self.baseline.commit if self.baseline else commit
+        if tree is self.starting:
+            twins.prepare_beside(self.evaluator, tree, commit, twin)
+        elif twins.prepare(self.evaluator, tree, commit, twin, trusted):
+            self.outputs.forget(twin)
+            if twin is self.candidate:  # the reset took away what the gate had built there
+                self._run([self._eval_job(twin, seed=0)], "the eval")
+
+    @contextmanager
+    def aside(self) -> Iterator[None]:
+        """What runs within this is not the candidate's, so it stays out of the candidate's record."""
+        transcript = list(self.transcript)
+        last = self.last
+        yield
+        self.transcript = transcript
+        self.last = last
 
     def read(self, seed: int = 0, shape: list[str] | None = None, tree: WorkTree | None = None) -> Reading:
         """One reading of the metric command, in a tree as the gate left it."""

@@ -7,8 +7,8 @@ import os
 import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from autoresearch import stacks
@@ -23,8 +23,9 @@ from autoresearch.lab import pins
 from autoresearch.lab.clone import Clone
 from autoresearch.lab.config import Config
 from autoresearch.lab.worktree import LITTER, WorkTree, literal
-from autoresearch.records import Job, Reading
+from autoresearch.records import Goal, Job, Reading
 from autoresearch.system import isolate, process
+from autoresearch.system.crowd import Crowd
 from autoresearch.system.files import write_atomic
 from autoresearch.system.git import for_downloads, without_git
 from autoresearch.system.machine_lock import MachineLock
@@ -66,6 +67,7 @@ class Evaluator:
         self.pins.copy_to(clone.cache / "judge" / name)
         self.launcher = Launcher(config.eval_launcher, clone.cache) if config.eval_launcher else None
         self.machine = MachineLock()
+        self.crowd = Crowd()
         self.advising: set[WorkTree] = set()  # trees in which code runs for a builder, who reads what it prints
         self.held_out: dict[str, Reading] = {}  # what the holdout said of each version, which no file may hold
         self.on_outage: Callable[[Outage], None] = _give_up
@@ -96,6 +98,12 @@ class Evaluator:
             return self.machine.shared()
         return self.machine.alone()
 
+    def undisturbed(self, goal: Goal) -> AbstractContextManager[None]:
+        """No other eval runs meanwhile. Noisy work on a device of its own is not held up, as that would idle it."""
+        if self.config.devices and goal.noisy:
+            return nullcontext()
+        return self.crowd.alone()
+
     def project_in(self, tree: WorkTree) -> Path:
         """The folder in which every command runs: the tree's root, unless the study is of one package in it."""
         return tree.path / self.config.project_dir
@@ -114,14 +122,17 @@ class Evaluator:
         tree.kept = [*caches, *self.config.keep_paths, *done.made]
         return done
 
-    def prepare(self, tree: WorkTree, commit: str) -> None:
-        """Reset the tree. Its setup runs once, and again when a lockfile or a source that it compiles changes."""
+    def prepare(self, tree: WorkTree, commit: str) -> bool:
+        """Reset the tree, and return whether its setup ran.
+
+        That is once, and again when a lockfile or a source that it compiles changes.
+        """
         stamp = tree.own / "setup.json"
         key = self._setup_key(commit)
         done = self._keep_caches(tree)
         tree.reset(commit)
         if not key or (stamp.exists() and done.key == key):
-            return
+            return False
         write_atomic(stamp, json.dumps(encode(_Setup())))
         if done.made:  # the last setup's products go first, so that none can pass for this one's
             self._keep_caches(tree)
@@ -142,9 +153,17 @@ class Evaluator:
         write_atomic(stamp, json.dumps(encode(_Setup(key, made))))
         self._keep_caches(tree)
         tree.reset(commit)
+        return True
 
-    def needs_first_setup(self, tree: WorkTree) -> bool:
-        return bool(self.config.setup_cmd) and not (tree.own / "setup.json").exists()
+    def needs_setup(self, tree: WorkTree) -> bool:
+        """Whether the tree's setup must run, whatever the commit."""
+        return bool(self.config.setup_cmd) and not self._keep_caches(tree).key
+
+    def outdate_setup(self, tree: WorkTree) -> None:
+        """Have the tree's setup run again, in place of what it made before."""
+        done = self._keep_caches(tree)
+        if done.key:
+            write_atomic(tree.own / "setup.json", json.dumps(encode(replace(done, key=""))))
 
     def _setup_key(self, commit: str) -> str:
         if not self.config.setup_cmd:
@@ -203,7 +222,8 @@ class Evaluator:
 
     def _run_here_or_launched(self, jobs: Sequence[Job]) -> list[ProcessResult]:
         if self.launcher is None:
-            return [undisturbed.run(job, self.on_outage) for job in jobs]
+            with self.crowd.command():
+                return [undisturbed.run(job, self.on_outage) for job in jobs]
         while True:
             began = time.time()
             outcome = "cancelled"

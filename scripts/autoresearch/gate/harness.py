@@ -168,6 +168,8 @@ def _evaluate(context: Context) -> Json:
         "cases": cases,
         "notes": "\n".join(crash_notes + context.notes)[:MAX_NOTES],
     }
+    if context.flaky_failing:
+        result["flaky_failing"] = context.flaky_failing
     if evidence := context.evidence.get(context.config.goal):
         result["evidence"] = evidence
     if context.at_baseline:

@@ -49,6 +49,7 @@ def read(ran: ProcessResult) -> tuple[Score, Json]:
         passing=passing,
         failing=_strings(data, "failing"),
         added_failing=_strings(data, "added_failing"),
+        flaky_failing=_strings(data, "flaky_failing"),
         metrics=metrics,
         cases={name: cases.validate(raw) for name, raw in _object(data, "cases").items()},
         notes=notes,

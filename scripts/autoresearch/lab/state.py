@@ -96,6 +96,7 @@ class State:
     held: dict[str, Literal["waiting", "approved"]] = field(default_factory=dict)
     rejections: dict[str, str] = field(default_factory=dict)  # id of a held change -> the user's reason
     patches: dict[str, str] = field(default_factory=dict)  # base and patch digest -> the experiment that judged it
+    mishaps: dict[str, str] = field(default_factory=dict)  # the same for a patch's first crash or timeout
     run: Run | None = None
     charges: list[Charge] = field(default_factory=list)  # of the last week
     spend: Spend = Spend()
@@ -134,6 +135,12 @@ class State:
     @property
     def provisional(self) -> list[events.Provisional]:
         return self.current.stack.members if self.branches else []
+
+    @property
+    def flaky_tests(self) -> list[str]:
+        """Every test that was seen both to pass and to fail on one version, whether or not it is set aside."""
+        reference = self.baseline.reference if self.branches else {}
+        return sorted({*reference.get("flaky", ()), *reference.get("unsteady", ())})
 
     @property
     def done_in_run(self) -> int:
@@ -266,6 +273,10 @@ class State:
         self.stale = True
         self.patches = {}
 
+    def _on_unsteady(self, event: events.UnsteadyTestsFound, stamp: Stamp) -> None:
+        reference = self.baseline.reference
+        reference["unsteady"] = sorted({*reference.get("unsteady", ()), *event.tests})
+
     def _on_import(self, event: events.HistoryImported, stamp: Stamp) -> None:
         self.imported += len(event.experiments)
         self.experiments.update((row.id, row) for row in event.experiments)
@@ -362,7 +373,7 @@ class State:
         if row.status == "held":
             self.held[row.id] = "waiting"
         if row.patch and row.cause != "repeat" and row.status not in _UNDECIDED:
-            self.patches[f"{row.base}:{row.patch}"] = row.id
+            self._remember_patch(row)
         self.results[row.id] = stamp.offset
         if proof := event.certificate:
             self.certificates[row.id] = stamp.offset
@@ -375,6 +386,14 @@ class State:
             self.screened[row.id] = stamp.offset
         if event.stack:
             self._set_stack(event.stack)
+
+    def _remember_patch(self, row: Experiment) -> None:
+        """One crash or timeout may be the machine's fault, so only the second counts as the patch's verdict."""
+        key = f"{row.base}:{row.patch}"
+        if row.status in ("crash", "timeout") and key not in self.mishaps:
+            self.mishaps[key] = row.id
+        else:
+            self.patches[key] = row.id
 
     # A person's decisions
 

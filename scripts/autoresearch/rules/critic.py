@@ -9,6 +9,7 @@ from autoresearch.replies import CriticAttempt
 
 MIN_ATTEMPTS = 3
 PLANT_EVERY = 10
+OBJECTED = "the critic objected but cited no changed line"
 
 ChangedLines = Mapping[str, Collection[int]]  # by path
 
@@ -33,7 +34,7 @@ def finding(attempts: Sequence[CriticAttempt], changed: ChangedLines) -> Finding
         if cites(objection, changed):
             return Finding("blocked", "critic", f"critic: {objection.claim} ({objection.file}:{objection.line})")
     if objections:
-        reason = f"the critic objected but cited no changed line: {objections[0].claim}"
+        reason = f"{OBJECTED}: {'; '.join(objection.claim for objection in objections)}"
     elif len(attempts) < MIN_ATTEMPTS:
         reason = f"the critic's reply was unusable: {len(attempts)} of {MIN_ATTEMPTS} attempts"
     else:

@@ -26,6 +26,14 @@ def inspect(files: Sequence[FileChange], description: str, policy: Policy) -> Fi
     return replace(finding, reason=secrets.mask(finding.reason))
 
 
+def holds(files: Sequence[FileChange], description: str, policy: Policy) -> list[Finding]:
+    """Every reason in the diff to ask a person, and first those for which the change may not even be run."""
+    clean_files = [clean_change(file) for file in files]
+    found = [finding for finding in _findings(clean_files, description, policy) if finding.status == "held"]
+    found.sort(key=lambda finding: finding.measure_first)
+    return [replace(finding, reason=secrets.mask(finding.reason)) for finding in found]
+
+
 def may_run(files: Sequence[FileChange], policy: Policy) -> bool:
     """Whether test edits that were left out are safe to run, to learn if the change needs them."""
     for file in map(clean_change, files):

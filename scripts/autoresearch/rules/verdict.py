@@ -34,12 +34,22 @@ def lost_tests(before: Score, after: Score) -> list[str]:
     return lost
 
 
+def newly_failing(before: Score, after: Score) -> list[str]:
+    """All that `gate_veto` could name: the tests that no longer pass or, if there are none, the gates."""
+    tests = [*lost_tests(before, after), *sorted(set(after.added_failing) - set(before.added_failing))]
+    return tests or _fallen_gates(before, after)
+
+
+def _fallen_gates(before: Score, after: Score) -> list[str]:
+    return [name for name, passed in before.passing.items() if passed and not after.passing.get(name)]
+
+
 def gate_veto(before: Score, after: Score) -> Finding | None:
     if lost := lost_tests(before, after):
         return Finding("discard", "guard", f"lost test: {names(lost)}")
     if broken := sorted(set(after.added_failing) - set(before.added_failing)):
         return Finding("discard", "guard", f"added test fails: {names(broken)}")
-    if fell := [name for name, passed in before.passing.items() if passed and not after.passing.get(name)]:
+    if fell := _fallen_gates(before, after):
         return Finding("discard", "guard", f"gate went from PASS to FAIL: {names(fell)}")
     return None
 

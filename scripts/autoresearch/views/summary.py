@@ -94,7 +94,7 @@ def summarise(lab: Lab) -> Summary:
         decided=[row for row in open_rows if row.status == "held" and row.id not in state.held],
         fates=known_fates,
         unjudged=[name for name, experiment in state.unfinished.items() if experiment.built],
-        flaky=list(state.baseline.reference.get("flaky", ())) if state.branches else [],
+        flaky=state.flaky_tests,
         tampered=state.tampered,
         critic=CriticRecord(reviews=state.reviews, planted=len(state.planted), caught=sum(state.planted)),
         drift=state.drift,

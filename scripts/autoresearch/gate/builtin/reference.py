@@ -26,6 +26,7 @@ class Reference(TypedDict, total=False):
 
     tests: dict[str, Outcome]  # the starting tests, which are the only ones that earn credit
     flaky: list[str]  # starting tests whose outcome changed on unchanged code
+    unsteady: list[str]  # tests whose outcome changed on a changed version; they still count
     skipped: list[str]
     unloaded: dict[str, str]  # as `TestRun.unloaded`
     assumed: list[str]  # as `TestRun.assumed`

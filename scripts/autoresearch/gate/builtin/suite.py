@@ -62,6 +62,9 @@ def run_suite(context: Context) -> Suite:
     guarding = [test for test in reference["tests"] if test not in flaky]
     passes = {test: starting_tests.passes(test, ran, run, reference) for test in guarding}
     _report_failures(context, ran, run, passes)
+    context.flaky_failing += [test for test in sorted(flaky) if not starting_tests.passes(test, ran, run, reference)]
+    if context.flaky_failing:
+        context.note("Flaky tests that do not pass:", (explain(test, run) for test in context.flaky_failing))
     if run.complete:
         _record_metrics(context, ran, run)
     return Suite(run, runner, passes)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from autoresearch.gate import flakes
 from autoresearch.gate import holdout as hidden_check
 from autoresearch.gate import same_output as oracle
 from autoresearch.gate.bench import Bench
@@ -39,7 +40,7 @@ def tests(bench: Bench, rescorer: Rescorer, attempt: Attempt, change: Change, fo
         return None
     flipped: list[str] = []
     with bench.evaluator.machine.shared():
-        without_added = bench.gate(with_starting_tests(bench, attempt.commit), bench.incumbent)
+        without_added = flakes.steady(bench, with_starting_tests(bench, attempt.commit), found.after, bench.incumbent)
         if fixed:
             flipped = sorted(set(fixed) - set(bench.gate(attempt.base, bench.incumbent).failing))
     helped = sorted(set(without_added.failing) - set(found.after.failing))

@@ -14,7 +14,7 @@ from autoresearch.errors import Unreadable
 from autoresearch.lab import artifacts
 from autoresearch.lab.runs import OUTPUT
 from autoresearch.loop.briefing.evidence import output_of
-from autoresearch.loop.experiment import checks, confirm, left_out, measure, repair, rows, scrutiny
+from autoresearch.loop.experiment import approval, checks, confirm, left_out, measure, repair, rows, scrutiny
 from autoresearch.loop.experiment.accept import accept
 from autoresearch.loop.experiment.build import Builder
 from autoresearch.loop.experiment.critic import Critic
@@ -75,11 +75,11 @@ class Pipeline:
         self._check_pins()
         self._move_to_incumbent()
         change = self._inspect()
-        gated = self._gate()
-        measurement = self._measure(gated)
+        measurement = self.session.referee.checked(self.bench, lambda: self._measure(self._gate()))
         self._save_artifacts()
-        self._confirm(change, measurement)
-        self._holdout(measurement)
+        with self.session.evaluator.undisturbed(self.bench.start.goal):
+            self._confirm(change, measurement)
+            self._holdout(measurement)
         self._check_pins()
         if not self._is_outdated():  # if another worker won meanwhile, the critic is saved for the replay
             self._review(change, measurement)
@@ -139,20 +139,18 @@ class Pipeline:
         finding = inspect.inspect(change.files, self.attempt.description, self.session.policy)
         if finding and finding.status != "held":
             raise Veto(finding)
-        if self.attempt.approves:
-            return change
-        veto(checks.repeat(self.lab.state, self.attempt.base, change))
-        if finding and not finding.measure_first:
-            raise Veto(finding)
-        self.evidence.hold(finding)
+        if not self.attempt.approves:
+            veto(checks.repeat(self.lab.state, self.attempt.base, change))
+        holds = inspect.holds(change.files, self.attempt.description, self.session.policy) if finding else []
+        self.evidence.holds = approval.before_running(self.lab.state, self.attempt.approves, holds)
         return change
 
     def _gate(self) -> Score:
         self._enter("gate")
         with self.lab.mutex:
             self.bench.use(self.lab.state.baseline)
-        with self.session.evaluator.machine.shared():
-            gated = self.bench.gate(self.attempt.commit)
+        look = self.session.referee.gate(self.bench, self.attempt.commit, self.evidence.incumbent)
+        gated = look.score
         if self._build_seconds:
             self.session.night.note_idea(self._build_seconds + self.bench.seconds)
             self._build_seconds = 0.0
@@ -161,7 +159,7 @@ class Pipeline:
         self.evidence.gated = gated
         if rules.kind.is_composite:  # so even a refused change's row has its score
             self.evidence.measurement = keep.exact(rules.goal, before, gated)
-        veto(keep.guard_veto(rules, before, gated))
+        veto(look.doubt or keep.guard_veto(rules, before, gated))
         return gated
 
     def _measure(self, gated: Score) -> Measurement:
@@ -179,7 +177,7 @@ class Pipeline:
 
     def _read_goal(self, gated: Score) -> Measurement:
         night = self.session.night
-        incumbent = self.evidence.incumbent
+        incumbent = self.session.referee.under_this_setup(self.bench, self.evidence.incumbent)
         if not night.screens:
             return measure.goal(self.bench, self._rules(), self.session.rescorer, incumbent, gated)
         if self._screened is None:
@@ -230,11 +228,9 @@ class Pipeline:
         self.evidence.hold(finding)
 
     def _obey_holds(self) -> None:
-        """A person's approval answers every reason to ask a person."""
-        if self.attempt.approves:
+        veto(approval.unanswered(self.lab.state, self.attempt.approves, self.evidence.holds))
+        if self.attempt.approves:  # all that low_risk mode asks is that a person has looked
             return
-        if self.evidence.holds:
-            raise Veto(self.evidence.holds[0])
         with self.lab.transaction():
             if self.session.modes.holds("low_risk"):
                 raise Veto(Finding("held", "review", "low_risk mode holds every keep", level=3))
@@ -265,7 +261,8 @@ class Pipeline:
                 self.evidence.change = replace(change, patch="")  # it was never judged, so it may be tried again
         self._save_transcript()
         with self.lab.transaction():
-            finding = checks.within_quota(self.lab.state, self.session.config.held_per_day, finding)
+            if not self.attempt.approves:
+                finding = checks.within_quota(self.lab.state, self.session.config.held_per_day, finding)
             if finding.status == "held":
                 self._copy_for_review()
             self.session.recorder.finish(rows.result(self.lab.state, self.attempt, self.evidence, finding))

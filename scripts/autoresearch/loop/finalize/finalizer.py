@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from autoresearch import events
 from autoresearch.errors import LabError, Unreadable, UsageError
+from autoresearch.gate import flakes
 from autoresearch.gate.bench import Bench, typical
 from autoresearch.gate.evaluator import Evaluator
 from autoresearch.lab import branches, pins
@@ -51,7 +52,8 @@ class Finalizer:
         history = History.of(self.clone, self.goal, keeps)
         try:
             with progress.reporting(self.say, "finalizing", self.evaluator):
-                start = measure.once(self.bench, self.bench.gate(history.start))
+                gated = flakes.steady(self.bench, history.start, like=self.bench.start.score)
+                start = measure.once(self.bench, gated)
                 pruned = self._prune(history, start)
                 proof = self._prove(pruned, start)
         except Unreadable as error:
@@ -96,7 +98,7 @@ class Finalizer:
         return f"conflicts with {name}"
 
     def _prune(self, history: History, start: Score) -> Pruned:
-        whole = measure.once(self.bench, measure.gated(self.bench, history.tip, like=start))
+        whole = measure.once(self.bench, flakes.steady(self.bench, history.tip, like=start))
         if self.goal.noisy:  # the start has not been read yet, so the baseline's secondary metrics stand in
             start = replace(start, metrics={**self.bench.start.score.metrics, **start.metrics})
         pruner = Pruner(self.bench, start, value_now=self.lab.state.current.score.value, say=self.say)
@@ -126,7 +128,7 @@ class Finalizer:
         return proof
 
     def _compare_in_pairs(self, history: History, start: Score) -> _Proof:
-        gated = measure.gated(self.bench, history.tip, like=start)
+        gated = flakes.steady(self.bench, history.tip, like=start)
         cap = self.bench.pair_cap
         found = measure.paired(self.bench, history.start, cap, lambda pairs: final.is_useful(self.goal, pairs))
         return _Proof(

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from autoresearch.gate.bench import Bench
 from autoresearch.records import Reading, Score
-from autoresearch.rules import noise, verdict
+from autoresearch.rules import noise
 
 
 @dataclass(frozen=True)
@@ -20,14 +20,6 @@ class Paired:
     @property
     def values(self) -> list[tuple[float, float]]:
         return [(old.value, new.value) for old, new in zip(self.incumbent, self.candidate)]
-
-
-def gated(bench: Bench, commit: str, like: Score) -> Score:
-    """Run the gate on the candidate's tree. What fails there and passed in `like` gets a second try."""
-    score = bench.gate(commit)
-    if verdict.gate_veto(like, score):
-        return bench.gate(commit)
-    return score
 
 
 def paired(bench: Bench, incumbent: str, cap: int, is_enough: Callable[[noise.Pairs], bool]) -> Paired:

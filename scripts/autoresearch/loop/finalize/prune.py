@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from autoresearch.errors import Unreadable
+from autoresearch.gate import flakes
 from autoresearch.gate.bench import Bench, typical
 from autoresearch.loop.finalize import checks, measure
 from autoresearch.loop.finalize.history import History
@@ -77,7 +78,7 @@ class Pruner:
         return trial
 
     def _measure(self, current: Pruned, rest: History, keep: Experiment) -> _Trial:
-        gated = measure.gated(self.bench, rest.tip, like=current.score)
+        gated = flakes.steady(self.bench, rest.tip, like=current.score)
         if verdict.gate_veto(current.score, gated):
             return _Trial("something")
         if self.goal.noisy:

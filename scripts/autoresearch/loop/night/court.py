@@ -32,6 +32,7 @@ class _Trial:
     trees: list[str]  # after each member
     commit: str
     gated: Score
+    doubt: Finding | None
 
 
 class Court:
@@ -78,12 +79,13 @@ class Court:
 
     def objection(self, group: Group) -> Finding | None:
         try:
-            gated = self._try(group).gated
+            trial = self._try(group)
         except _Conflict:
             return Finding("discard", "conflict", f"it no longer applies to the branch, now at {self.state.proven.id}")
         except Unreadable as error:
             return failure(error)
-        return keep.guard_veto(self.session.config.keep_rules(self.bench.start), self.state.proven.score, gated)
+        rules = self.session.config.keep_rules(self.bench.start)
+        return trial.doubt or keep.guard_veto(rules, self.state.proven.score, trial.gated)
 
     def prove(self, group: Group) -> Proof | Finding:
         try:
@@ -112,7 +114,8 @@ class Court:
     def hidden_objection(self, group: Group) -> Finding | None:
         self._try(group)
         try:
-            return confirm.same_output(self.bench, self.bench.start.commit) or self._holdout()
+            with self.session.evaluator.undisturbed(self.bench.start.goal):
+                return confirm.same_output(self.bench, self.bench.start.commit) or self._holdout()
         except Unreadable as error:
             return failure(error)
 
@@ -165,8 +168,8 @@ class Court:
                 raise _Conflict
             trees.append(tree)
             commit = self.clone.git.commit(tree, commit, f"{row.id}, provisional\n")
-        with self.session.evaluator.machine.shared():
-            self._trial = _Trial(tip, ids, trees, commit, self.bench.gate(commit))
+        look = self.session.referee.gate(self.bench, commit, self.state.proven)
+        self._trial = _Trial(tip, ids, trees, commit, look.score, look.doubt)
         return self._trial
 
 

@@ -9,7 +9,7 @@ import time
 from contextlib import AbstractContextManager
 
 from autoresearch import events
-from autoresearch.gate import quiet
+from autoresearch.gate import quiet, twins
 from autoresearch.gate.bench import Bench, typical
 from autoresearch.gate.evaluator import Evaluator
 from autoresearch.lab.store import Lab
@@ -88,7 +88,9 @@ class Night:
     def screen(self, bench: Bench, incumbent: Incumbent, gated: Score) -> Measurement:
         """The gate has just run on the candidate."""
         scales = self.scales(bench, incumbent.commit)
-        place = policy.Place(self._evaluator.device_of(bench.candidate), self._tree(incumbent.commit))
+        # Benches that were set up at different times may hold different data, which is as bad as another device.
+        where = self._evaluator.device_of(bench.candidate) + twins.batch(bench.candidate)
+        place = policy.Place(where, self._tree(incumbent.commit))
         with self.turn_to_measure():
             if self._config.screen == "none":
                 screening = self.policy.screen(scales, place)

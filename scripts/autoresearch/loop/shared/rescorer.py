@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from autoresearch import events
 from autoresearch.errors import LabError, Unreadable
+from autoresearch.gate import flakes
 from autoresearch.gate.bench import Bench
 from autoresearch.lab.store import Lab
 from autoresearch.loop.shared.log import Log
@@ -83,14 +84,17 @@ class Rescorer:
     def _measure(self, bench: Bench) -> Score:
         state = self._lab.state
         machine = bench.evaluator.machine
+        incumbent = state.incumbent
         bench.use(state.baseline)
         for _ in range(2):
             try:
                 if not self._reads_goal:
                     with machine.shared():
-                        return state.incumbent.score.regated(bench.gate(state.incumbent.commit))
-                with bench.evaluator.turn_for_noisy_work() if state.baseline.goal.noisy else machine.shared():
-                    return bench.score(state.incumbent.commit)
+                        return incumbent.score.regated(flakes.steady(bench, incumbent.commit, incumbent.score))
+                goal = state.baseline.goal
+                turn = bench.evaluator.turn_for_noisy_work() if goal.noisy else machine.shared()
+                with turn, bench.evaluator.undisturbed(goal):
+                    return bench.with_goal(flakes.steady(bench, incumbent.commit, incumbent.score))
             except Unreadable as error:
                 problem = error
         raise LabError(f"the incumbent itself fails now: {str(problem).rstrip('.')}; mend that, then resume")

@@ -22,6 +22,7 @@ from autoresearch.loop.shared.log import Log
 from autoresearch.loop.shared.modes import Modes
 from autoresearch.loop.shared.notify import Notifier
 from autoresearch.loop.shared.recorder import Recorder
+from autoresearch.loop.shared.referee import Referee
 from autoresearch.loop.shared.rescorer import Rescorer
 from autoresearch.loop.shared.watchdog import Watchdog
 from autoresearch.loop.workbench.ration import Ration
@@ -58,6 +59,7 @@ class Session:
         self.agents = Agents(evaluator, self.budget, self.lifetime, log)
         self.night = Night(lab, evaluator, log, limits.seconds)
         self.rescorer = Rescorer(lab, log)
+        self.referee = Referee(lab, self.rescorer, log)
         self.watchdog = Watchdog(lab, evaluator.pins, self.publisher, self.lifetime, log)
         self.recorder = Recorder(
             lab=lab,

@@ -1,0 +1,68 @@
+"""A bench's two trees are set up together, so that whatever `setup_cmd` copies or downloads is the same in both."""
+
+from __future__ import annotations
+
+import uuid
+from pathlib import Path
+
+from autoresearch.gate.evaluator import Evaluator
+from autoresearch.lab.worktree import WorkTree
+from autoresearch.system.files import write_atomic
+
+_STAMP = "twin"  # a file that has the same text for two trees that were set up together
+
+
+def prepare(evaluator: Evaluator, tree: WorkTree, commit: str, twin: WorkTree, trusted: str) -> bool:
+    """Prepare the tree, and return whether its twin had to be reset and set up as well."""
+    was_set_up = _prepare(evaluator, tree, commit, trusted)
+    if not evaluator.config.setup_cmd:
+        return False
+    if was_set_up:
+        _stamp(tree).unlink(missing_ok=True)
+    if batch(tree) and batch(tree) == batch(twin) and twin.path.is_dir():
+        return False
+    if not was_set_up:
+        _set_up_again(evaluator, tree, commit, trusted)
+    _set_up_again(evaluator, twin, twin.commit or trusted, trusted)
+    name = uuid.uuid4().hex
+    write_atomic(_stamp(tree), name)
+    write_atomic(_stamp(twin), name)
+    return True
+
+
+def prepare_beside(evaluator: Evaluator, tree: WorkTree, commit: str, other: WorkTree) -> None:
+    """Prepare a third tree at a trusted commit. Its setup runs again if the other tree has had a newer one."""
+    if batch(tree) != batch(other):
+        evaluator.outdate_setup(tree)
+    evaluator.prepare(tree, commit)
+    if batch(tree) != batch(other):
+        write_atomic(_stamp(tree), batch(other))
+
+
+def batch(tree: WorkTree) -> str:
+    """A name for the setup that the tree shares with its twin, or "" if it has had none."""
+    return _stamp(tree).read_text() if _stamp(tree).exists() else ""
+
+
+def is_the_only_batch_since(tree: WorkTree, moment: float) -> bool:
+    """Whether all that the run's benches have measured since that moment was measured under this tree's setup."""
+    run = tree.own.name.partition("-")[0]
+    batches = {stamp.read_text() for stamp in tree.own.parent.glob(f"{run}-*/{_STAMP}")}
+    return batches == {batch(tree)} and _stamp(tree).stat().st_mtime <= moment
+
+
+def _set_up_again(evaluator: Evaluator, tree: WorkTree, commit: str, trusted: str) -> None:
+    evaluator.outdate_setup(tree)
+    _prepare(evaluator, tree, commit, trusted)
+
+
+def _prepare(evaluator: Evaluator, tree: WorkTree, commit: str, trusted: str) -> bool:
+    """A setup has the network, so it runs on the trusted commit unless the change itself calls for another."""
+    is_due = commit != trusted and evaluator.needs_setup(tree)
+    if is_due:
+        evaluator.prepare(tree, trusted)
+    return evaluator.prepare(tree, commit) or is_due
+
+
+def _stamp(tree: WorkTree) -> Path:
+    return tree.own / _STAMP
