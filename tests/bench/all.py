@@ -6,7 +6,7 @@ from pathlib import Path
 
 BENCHMARKS = (
     "loop", "status", "long_study", "recall", "eval_overhead", "real_projects", "noise", "metric", "report_memory",
-    "finalize", "isolation", "kills", "soak",
+    "finalize", "flakes", "isolation", "kills", "soak",
 )  # fmt: skip
 
 if __name__ == "__main__":

@@ -228,7 +228,7 @@ def test_setup_runs_once_a_tree_and_again_for_a_new_lockfile_and_caches_survive(
     assert len(before) == len(set(before)) > 0
     assert (tmp_path / "log.kept").read_text().split()[-4:] == ["old", "old_setup"] * 2
     assert statuses(study.run({"files": {"score.txt": "13\n", "requirements.txt": "# two\n"}})) == ["keep"]
-    assert [line[-3:] for line in log.read_text().splitlines()[len(before) :]] == ["two"]
+    assert [line[-3:] for line in log.read_text().splitlines()[len(before) :]] == ["two", "one"], "and its twin's"
 
 
 GREETS = """
