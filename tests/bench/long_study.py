@@ -70,7 +70,7 @@ def main(count):
         study.script(
             {"repeat": True, "reply": {"ideas": [{"description": "Cache the rows, take {n}"}]}}, role="researcher"
         )
-        values = [10_000 + n if n % 10 == 0 else -n for n in range(REAL)]
+        values = [100 + n if n % 10 == 0 else -n for n in range(REAL)]
         rows = study.run(*(score(value, reply={**history.invent(chance)[1], "prediction": ""}) for value in values))
         assert [row["status"] for row in rows[-REAL:]].count("keep") == REAL // 10, study.said
         prompt = max(len(call["prompt"].encode()) for call in study.calls("builder"))
