@@ -66,12 +66,14 @@ def test_slurm_carries_a_noisy_study_to_a_keep_with_each_pair_in_one_job(slurm, 
     script = f"echo $SLURM_JOB_ID $(cat score.txt) >> {log}; echo $(cat score.txt).$(wc -l < {log})\n"
     study = study_on(slurm, tmp_path, {**SCORE, "measure.sh": script})
     study.init("--metric", "sh measure.sh", "--maximize", "--edit", "score.txt", eval_launcher="srun -p main")
+    at_init = len(log.read_text().splitlines())
     assert statuses(study.run(score(20))) == ["keep"]
     by_job = {}
-    for job, _, value in (line.partition(" ") for line in log.read_text().splitlines()):
+    for job, _, value in (line.partition(" ") for line in log.read_text().splitlines()[at_init:]):
         by_job.setdefault(job, []).append(value)
-    pairs = [sorted(values) for values in by_job.values() if len(values) > 1]
-    assert pairs == [["10", "20"]] * study.events("result")[-1]["certificate"]["interval"]["pairs"]
+    assert [sorted(values) for values in by_job.values()] == [["10", "20"]] * len(by_job)
+    proof_pairs = study.events("result")[-1]["certificate"]["interval"]["pairs"]
+    assert 0 < proof_pairs < len(by_job), "the screen's pairs come first"
     until(lambda: not jobs(slurm))
     check_sound(study)
 
