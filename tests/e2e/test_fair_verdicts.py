@@ -75,6 +75,17 @@ def with_data(tmp_path, metric):
 IDLE = {"files": {"idle{n}.txt": "nothing\n"}}
 
 
+def test_a_setup_that_links_a_cache_can_run_again_and_leaves_the_linked_folder_alone(tmp_path):
+    study = Study(tmp_path, {**SCORE, ".gitignore": "data\n"})
+    write(study.repo, {"data/offset": "1000\n"})
+    metric = "echo $(( $(cat data/offset) + $(cat score.txt) ))"
+    link = 'ln -s "$AUTORESEARCH_REPO/data" data'
+    study.init("--metric", metric, *BY_SCORE[2:], "--setup", link, keep_paths=["data"], critic=False)
+    study.configure(setup_cmd=f"{link} && true")
+    assert statuses(study.run(score(11))) == ["keep"]
+    assert [path.name for path in (study.repo / "data").iterdir()] == ["offset"]
+
+
 def test_data_that_changed_since_a_setup_earns_a_noisy_goal_nothing(tmp_path):
     noise = "$(( (AUTORESEARCH_SEED + 1) % 3 ))"
     study = with_data(tmp_path, f"echo $(( $(cat data) + $(cat score.txt) + {noise} ))")

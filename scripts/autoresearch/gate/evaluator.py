@@ -137,6 +137,7 @@ class Evaluator:
         if done.made:  # the last setup's products go first, so that none can pass for this one's
             self._keep_caches(tree)
             tree.reset(commit)
+        tree.remove_links()  # `ln -s` fails on an old link, or follows it and writes into the user's own folder
         env = {
             **for_downloads(os.environ),
             **self.environment(tree),

@@ -133,6 +133,12 @@ class WorkTree:
             options.append("--directory")
         return set(self.git.fields("ls-files", "-z", "--others", *options))
 
+    def remove_links(self) -> None:
+        """Remove the uncommitted symbolic links, even one that a reset keeps since it is named like a build cache."""
+        for name in self.git.fields("ls-files", "-z", "--others", "--directory"):
+            if (self.path / name).is_symlink():
+                (self.path / name).unlink()
+
     def has_changes(self) -> bool:
         """Whether a snapshot would differ from the commit of the last reset."""
         if not self._exists():
