@@ -33,7 +33,7 @@ MODULES = {path.relative_to(PACKAGE).with_suffix("").parts: list(imports(path)) 
 
 def test_imports_run_downward():
     for parts, names in MODULES.items():
-        layers = {name.split(".")[1] for name in names if name.startswith("autoresearch.")} - {"__version__"}
+        layers = {name.split(".")[1] for name in names if name.startswith("autoresearch.")} - {"__version__", "PACKAGE"}
         assert [layer for layer in layers if ORDER.index(layer) > ORDER.index(parts[0])] == [], parts
 
 

@@ -1,3 +1,6 @@
 """Autonomous experiments on a git repo, where every kept commit is a measured gain."""
 
+from pathlib import Path
+
 __version__ = "0.1.0"
+PACKAGE = Path(__file__).resolve().parent

@@ -6,9 +6,8 @@ import sys
 
 import pytest
 
-from autoresearch import cli
 from e2e.harness import BY_SCORE, SCORE, Study, check_sound, score, statuses, wait_for
-from support import git, write
+from support import ROOT, git, write
 
 KEY = "AKIA" + "IOSFODNN7QWERTYZ"
 
@@ -95,10 +94,16 @@ def test_refused_attempts_leave_little_and_clean_removes_only_what_is_not_needed
     assert {"exp0004", "exp0005"} <= set(attempt_refs(study))
 
 
-def test_windows_is_pointed_to_wsl(monkeypatch, capsys):
-    monkeypatch.setattr(sys, "platform", "win32")
-    assert cli.main(["init"]) == 2
-    assert "WSL" in capsys.readouterr().err
+def test_windows_is_pointed_to_wsl(tmp_path):
+    as_on_windows = f"""
+import shutil, sys
+sys.modules.update(dict.fromkeys(["fcntl", "pwd", "resource", "termios"]))
+sys.platform = "win32"
+sys.path.insert(0, {str(ROOT / "scripts")!r})
+from autoresearch.cli import main
+sys.exit(main(["init"]))
+"""
+    assert "WSL" in Study(tmp_path, SCORE).call([sys.executable, "-c", as_on_windows], code=2).stderr
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it takes away Linux's way to cut off the network")

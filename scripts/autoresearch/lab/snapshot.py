@@ -7,11 +7,12 @@ import zlib
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from autoresearch import PACKAGE
 from autoresearch.codec import decode, encode
 from autoresearch.lab.journal import Position
 from autoresearch.lab.state import State
 from autoresearch.records import Experiment, Json
-from autoresearch.system.files import PACKAGE, write_atomic
+from autoresearch.system.files import write_atomic
 
 NAME = ".snapshot"
 _FOLDING_CODE = ("records.py", "replies.py", "events.py", "lab/state.py", "memory/**/*.py", "search/**/*.py")

@@ -7,7 +7,8 @@ import shutil
 import sys
 from pathlib import Path
 
-from autoresearch.system.files import PACKAGE, remove, resource, write_atomic
+from autoresearch import PACKAGE
+from autoresearch.system.files import remove, resource, write_atomic
 
 _MAC_LITTER = (".DS_Store", "._*")
 

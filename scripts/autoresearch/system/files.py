@@ -10,9 +10,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from autoresearch import PACKAGE
 from autoresearch.errors import UsageError
-
-PACKAGE = Path(__file__).resolve().parent.parent
 
 
 def resource(folder: str) -> Path:

@@ -11,8 +11,8 @@ from functools import cache
 from pathlib import Path
 from typing import Literal
 
+from autoresearch import PACKAGE
 from autoresearch.system import process
-from autoresearch.system.files import PACKAGE
 
 # Seatbelt refuses to start a setuid program unless it is named, and the gate needs `ps` to end what a test left behind.
 _SEATBELT_PROFILE = """

@@ -14,7 +14,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from autoresearch.system.files import PACKAGE
+from autoresearch import PACKAGE
 
 NAME = "autoresearch"
 _HANDED_OVER = "AUTORESEARCH_STARTED_AS"  # tells a lab's engine how the user started the program that started it
