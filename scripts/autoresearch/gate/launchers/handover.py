@@ -13,9 +13,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from autoresearch import PACKAGE
 from autoresearch.gate.launchers import slurm
 from autoresearch.records import Job
-from autoresearch.system import files, isolate, node, reaper
+from autoresearch.system import isolate, node, reaper
 from autoresearch.system.process import Output, ProcessResult
 
 _LOG = "log"  # what the node's Python says if it fails
@@ -69,7 +70,7 @@ class Handover:
         self.path.mkdir(mode=0o700, parents=True)
         if slurm_tools is not None:
             (self.path / _SLURM).write_text(str(slurm_tools))
-        start = shlex.join((sys.executable, "-ISB", "-c", _START, str(files.PACKAGE.parent), str(self.path)))
+        start = shlex.join((sys.executable, "-ISB", "-c", _START, str(PACKAGE.parent), str(self.path)))
         log = shlex.quote(str(self.path / _LOG))
         self.script.write_bytes(os.fsencode(f"#!/bin/sh\nexec {start} 2>>{log}\n"))
         (self.path / node.WANTED).touch()

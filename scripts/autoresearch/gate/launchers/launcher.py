@@ -14,6 +14,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from autoresearch import PACKAGE
 from autoresearch.errors import Cancelled, LabError, Outage
 from autoresearch.gate.launchers import presets, slurm
 from autoresearch.gate.launchers.handover import Handover
@@ -75,7 +76,7 @@ class Launcher:
                 return ""
             return f"{self.name} does not start the job ({queued.permanent_reason}); {_FIX}"
         except Outage as outage:
-            needed = f"{self.home.parent} (XDG_CACHE_HOME moves it), {files.PACKAGE} and {sys.executable}"
+            needed = f"{self.home.parent} (XDG_CACHE_HOME moves it), {PACKAGE} and {sys.executable}"
             return f"{outage}; {_FIX}, and see that the node has {needed} at the same paths"
         if unseen := result.stdout.tail():
             return f"the node does not see {_one_line(unseen)}; put it on a disk that is shared at the same path"
