@@ -60,8 +60,7 @@ def user(request):
     need("ip"), need("bwrap")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        shutil.copytree(ROOT / "scripts/autoresearch/system", folder / "engine/autoresearch/system")
-        shutil.copy(ROOT / "scripts/autoresearch/errors.py", folder / "engine/autoresearch")
+        shutil.copytree(ROOT / "scripts/autoresearch", folder / "engine/autoresearch")
         write(
             folder, dict.fromkeys(["tree/own", "tree/.git", "checkout/a", "lab/journal", "lab/shown/b", "key"], "text")
         )
