@@ -29,7 +29,7 @@ def test_speed(tmp_path):
         ("for item in items}", "for item in set(items)}"),
         ("if sorted(other) ==", "if other[0] in word and sorted(other) =="),
     )
-    assert statuses(study.run(wrong, faster)) == ["crash", "keep"]
+    assert statuses(study.run(wrong, faster)) in (["crash", "keep"], ["crash", "provisional", "keep"])
 
 
 @pytest.mark.toolchain

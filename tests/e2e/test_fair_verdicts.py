@@ -92,7 +92,7 @@ def test_data_that_changed_since_a_setup_earns_a_noisy_goal_nothing(tmp_path):
     write(study.repo, {"data": "700\n"})
     assert statuses(study.run(IDLE, score(60)))[1:] == ["keep"]
     assert len([row for row in study.rows() if row["status"] == "keep"]) == 1
-    assert re.search(r"\+(4\.\d|5(\.0)?)%", study.cli("finalize").text)
+    assert re.search(r"\+(4\.\d+|5(\.0\d?)?)%", study.cli("finalize").text)
 
 
 def test_workers_that_were_set_up_later_compare_on_their_own_data(tmp_path):

@@ -72,11 +72,12 @@ def test_four_workers_under_seeded_kills(tmp_path):
 
 
 def test_a_change_is_judged_again_if_the_incumbent_was_rescored_meanwhile(tmp_path):
-    """The machine drifts by 5, and the no-op's reading waits until another worker's re-score has seen that."""
-    journal = '"$AUTORESEARCH_LAB/journal.jsonl"'
-    waits = f"if grep -q idle notes.txt; then until grep -q drift {journal}; do sleep 0.05; done; fi"
+    """The machine drifts by 5, and the no-op's critic waits until another worker's re-score has seen that."""
     write(tmp_path, {"machine": "0"})
     study = Study(tmp_path, SCORE)
-    study.init("--metric", f"{waits}; expr $(cat score.txt) + $(cat {tmp_path}/machine)", *BY_SCORE[2:])
+    study.init("--metric", f"expr $(cat score.txt) + $(cat {tmp_path}/machine)", *BY_SCORE[2:])
+    drift_is_seen = f"""grep -q '"before":10' {study.lab}/journal.jsonl"""
+    study.script({"sh": f"touch {tmp_path}/reviewing; until {drift_is_seen}; do sleep 0.05; done"}, role="critic")
+    after_the_review_began = {"sh": f"until test -e {tmp_path}/reviewing; do sleep 0.05; done"}
     no_op = {"files": {"notes.txt": "idle", str(tmp_path / "machine"): "5"}}
-    assert statuses(study.run(no_op, *[{}] * 12, flags=["--workers", 2])) == ["discard"] * 13
+    assert statuses(study.run(no_op, *[after_the_review_began] * 12, flags=["--workers", 2])) == ["discard"] * 13
