@@ -83,11 +83,12 @@ class Bench:
         """Run the eval on a clean tree. Unless a command gives the goal's value, this gives the whole score."""
         tree = tree or self.candidate
         self.outputs.forget(tree)
-        self._prepare(tree, commit)
+        self.prepare(tree, commit)
         (finished,) = self._run([self._eval_job(tree, seed)], "the eval")
         return self._score(finished)
 
-    def _prepare(self, tree: WorkTree, commit: str) -> None:
+    def prepare(self, tree: WorkTree, commit: str) -> None:
+        """Reset the tree to the commit. If its setup has to run, so does that of its twin."""
         twin = self.incumbent if tree is self.candidate else self.candidate
         trusted = self.baseline.commit if self.baseline else commit
         if tree is self.starting:

@@ -17,7 +17,7 @@ def check_tree(bench: Bench, commit: str) -> None:
     evaluator = bench.evaluator
     tree = bench.candidate
     try:
-        evaluator.prepare(tree, commit)
+        bench.prepare(tree, commit)
     except Unreadable as error:
         raise LabError(f"{error}; give a command that works with --setup CMD") from None
     config = evaluator.config
