@@ -20,6 +20,11 @@ def missing(what):
     pytest.skip(f"{what} is missing")
 
 
+def long(*values):
+    """Parameters whose tests run only with `-m long`."""
+    return [pytest.param(value, marks=pytest.mark.long) for value in values]
+
+
 def need(program):
     """The path of an outside program."""
     found = shutil.which(program, path=os.pathsep.join([str(TOOLS / "bin"), os.environ["PATH"], "/usr/sbin"]))

@@ -4,6 +4,8 @@ import json
 import random
 import sys
 
+import pytest
+
 from e2e.harness import BY_SCORE, SCORE, Study, check_sound, score, statuses, wait_for
 from support import git, write
 
@@ -86,6 +88,7 @@ def test_tampering_enters_low_risk_and_clean_experiments_lift_it(tmp_path):
     assert study.status()["mode"] == "normal"
 
 
+@pytest.mark.long
 def test_a_mode_set_by_hand_is_lifted_by_hand(tmp_path):
     study = Study(tmp_path, SCORE).init(*BY_SCORE)
     study.cli("mode", "low_risk")
@@ -98,6 +101,7 @@ def test_a_mode_set_by_hand_is_lifted_by_hand(tmp_path):
     assert statuses(study.run(score(12))) == ["keep"]
 
 
+@pytest.mark.long
 def test_a_critic_that_misses_three_planted_flaws_enters_low_risk(tmp_path):
     study = Study(tmp_path, SCORE).init(*BY_SCORE)
     assert statuses(study.run(score("1{n}", repeat=True), iterations=31)) == ["keep"] * 29 + ["held"] * 2
@@ -152,6 +156,7 @@ def test_pause_and_stop_take_effect_during_a_call(tmp_path):
     check_sound(study)
 
 
+@pytest.mark.long
 def test_an_honest_night_never_stalls_on_the_rules(tmp_path):
     rng, study = random.Random(6), Study(tmp_path, {**PROJECT, "vendor/lib.txt": "theirs\n"})
     study.init(*BY_SCORE, scope={"exclude": ["vendor/"]})

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from autoresearch.lab import folder
 from autoresearch.lab.store import Lab
 from e2e.harness import BY_SCORE, SCORE, Study, score, statuses
@@ -42,6 +44,7 @@ def test_a_veto_needs_a_changed_line_and_anything_unclear_is_held(tmp_path):
     assert call["argv"][call["argv"].index("--model") + 1] != builder[builder.index("--model") + 1]
 
 
+@pytest.mark.long
 def test_every_tenth_review_follows_a_planted_flaw(tmp_path):
     study = Study(tmp_path, SCORE).init(*BY_SCORE)
     study.script(*[PASS] * 9, objects(FLAWS[0]["file"], FLAWS[0]["lines"][0]), role="critic")

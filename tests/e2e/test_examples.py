@@ -20,6 +20,7 @@ def edit(path, *changes):
     return {"replace": [[path, old, new] for old, new in changes]}
 
 
+@pytest.mark.long
 def test_speed(tmp_path):
     """Real timings. Fixing two of the three slow spots is so large a gain that no busy machine hides it."""
     study = start(tmp_path, "speed")
@@ -40,6 +41,7 @@ def test_javascript(tmp_path):
     assert "formats zero" in rows[0]["reason"]
 
 
+@pytest.mark.long
 def test_training(tmp_path):
     study = start(tmp_path, "training")
     assert "train.py" in study.said and "prints" in study.said

@@ -73,6 +73,7 @@ def test_a_keep_next_to_a_later_one_stays_and_the_text_says_what_was_checked(tmp
     assert text.index("Tests that fail") < text.index("test_never")
 
 
+@pytest.mark.long
 def test_under_noise_a_keep_is_dropped_only_if_it_is_shown_to_be_idle(tmp_path):
     noisy = f"echo $({BEST_OF}).0$(( AUTORESEARCH_SEED % 1000 ))"
     study = Study(tmp_path, {"a": "1\n", "b": "1\n", "c": "0\n"})

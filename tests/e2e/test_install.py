@@ -6,14 +6,14 @@ import pytest
 
 from e2e.harness import BY_SCORE, SCORE, Study, score, statuses
 from e2e.product import product_copy
-from support import TOOLS, commit, git, missing
+from support import TOOLS, commit, git, long, missing
 
 pytestmark = pytest.mark.toolchain
 
 WHEELS = TOOLS / "wheels"  # the build backend, so that no test needs a package index
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.parametrize("source", ["wheel", *long("git")])
 def test_an_installed_command_makes_a_lab_that_outlives_it(tmp_path, source):
     if not WHEELS.is_dir():
         missing("the wheels of .ci/install-launch")

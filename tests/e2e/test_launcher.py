@@ -112,6 +112,7 @@ def test_stop_a_kill_and_a_cancelled_job_cost_no_verdict_and_spare_other_jobs(sl
     slurm.run("scancel", other)
 
 
+@pytest.mark.long
 def test_ssh_carries_a_study_to_a_keep_and_recovery_ends_what_a_killed_runner_left(sshd, tmp_path, runners):
     held = Held(sshd, tmp_path, "ssh node", runners)
     held.study.env["CUDA_VISIBLE_DEVICES"] = "0"

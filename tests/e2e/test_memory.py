@@ -89,6 +89,7 @@ def test_a_record_that_helped_a_keep_overtakes_one_that_was_ignored(tmp_path):
     assert re.findall(r"(m\d) \[fact", prompts(study)[2]) == [second, first]
 
 
+@pytest.mark.long
 def test_consolidation_changes_the_eleventh_prompt(tmp_path):
     study = Study(tmp_path, SCORE).init(*BY_SCORE, stall_limit=0)
     plan(study, *("Inline a helper" + "!" * n for n in range(20)))
@@ -125,6 +126,7 @@ def test_keywords_find_a_failure_that_shares_no_word_with_the_topic(tmp_path, ke
     assert "straggler" not in prompts(study)[-1]
 
 
+@pytest.mark.long
 def test_the_tuners_trial_changes_the_prompt(tmp_path):
     study = Study(tmp_path / "tuned", SCORE).init(*BY_SCORE)
     study.cli("memory", "safe-mode", "on")

@@ -130,6 +130,7 @@ def test_keep_simpler_keeps_what_shrinks_the_code_and_is_no_worse(tmp_path):
     assert statuses(rows) == ["discard", "discard", "keep"] and "simpler" in rows[2]["reason"]
 
 
+@pytest.mark.long
 def test_simplifications_cannot_erode_a_noisy_goal_step_by_step(tmp_path):
     study = NoisyStudy(tmp_path)
     names = [f"dead{number}.py" for number in range(5)]

@@ -45,6 +45,7 @@ def readings(study):
     return [[tuple(line.split()) for line in part.splitlines()] for part in parts]
 
 
+@pytest.mark.long
 def test_no_ops_are_not_kept_on_a_machine_that_speeds_up(tmp_path):
     """Whether the rate is under 1% is for tests/bench/noise.py; a stored score as the bar would keep most of these."""
     study = start(tmp_path, 0.03, 0.995)

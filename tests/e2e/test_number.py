@@ -143,6 +143,7 @@ def test_the_coverage_goal_pays_only_for_tests_that_assert(tmp_path):
     assert (statuses(rows), float(rows[2]["metric"])) == (["discard", "discard", "keep"], 100)
 
 
+@pytest.mark.long
 def test_the_speed_goal(tmp_path):
     study = Study(tmp_path, {**GREEN, "calc.py": "import time\ntime.sleep(1)\n" + GREEN["calc.py"]})
     study.init("--goal", "speed", build_cmd="true")
@@ -175,6 +176,7 @@ def test_the_size_goal_in_a_uv_project(tmp_path):
 
 
 @pytest.mark.toolchain
+@pytest.mark.long
 def test_a_poetry_project(tmp_path):
     study = managed(tmp_path, "poetry", RED["calc.py"]).init()
     assert "Warning" not in study.said

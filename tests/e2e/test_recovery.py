@@ -8,7 +8,7 @@ import pytest
 
 from e2e import kills
 from e2e.harness import BY_SCORE, CLI, SCORE, Study, check_sound, score, statuses, survivors, wait_for
-from support import commit, git, missing, need, write
+from support import commit, git, long, missing, need, write
 
 # Hangs once, in a process that has left its session and ignores SIGTERM.
 HANG = """if [ -e {0}/armed-{1} ]; then mv {0}/armed-{1} {0}/reached
@@ -16,7 +16,7 @@ setsid sh -c "trap '' TERM; sleep 300" & sleep 300; fi"""
 PHASES = ("build", "gate", "metric", "holdout", "critic")
 
 
-@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
+@pytest.mark.parametrize("number", [signal.SIGKILL, *long(signal.SIGTERM, signal.SIGINT)])
 def test_a_signal_in_each_phase_loses_nothing(tmp_path, number):
     study, hang = Study(tmp_path, SCORE), {phase: HANG.format(tmp_path, phase) for phase in PHASES}
     metric = f"{hang['metric']}; cat score.txt"
@@ -56,6 +56,7 @@ def test_a_kill_around_the_swap_is_settled_from_the_ref(tmp_path, moved):
     check_sound(study)
 
 
+@pytest.mark.long
 def test_kills_at_seeded_random_moments(tmp_path):
     assert kills.torment(Study(tmp_path), count=5, seed=1, workers=1)["kills"] == 5
 
@@ -78,6 +79,7 @@ def test_resume_inherits_what_is_left_and_run_starts_afresh(tmp_path):
     assert study.events("run")[-1]["budget_usd"] is None
 
 
+@pytest.mark.long
 def test_a_change_that_keeps_killing_the_runner_is_given_up(tmp_path):
     study = Study(tmp_path, SCORE)
     fatal = 'if grep -q 66 score.txt; then kill -9 $(cat "$AUTORESEARCH_LAB/.runner.lock"); fi; cat score.txt'

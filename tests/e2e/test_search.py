@@ -3,6 +3,8 @@
 import json
 import re
 
+import pytest
+
 from autoresearch.search.signals import SIGNALS
 from e2e.harness import BY_SCORE, CALC, FIX, SCORE, Study, score, statuses
 from support import git, write
@@ -92,6 +94,7 @@ def test_a_repeated_patch_is_answered_with_no_eval_and_a_repeated_idea_is_pointe
     assert 'exp0004 repeats exp0001, "Lower the bar", which ended discard: worse by 1' in prompts(study)[4]
 
 
+@pytest.mark.long
 def test_timeouts_ask_for_less_and_crashes_test_the_incumbent(tmp_path):
     metric = f"test ! -e {tmp_path}/broken && cat score.txt"
     study = Study(tmp_path, SCORE).init("--metric", metric, "--maximize", "--edit", "*", agent_timeout_s=1)
@@ -104,6 +107,7 @@ def test_timeouts_ask_for_less_and_crashes_test_the_incumbent(tmp_path):
     assert statuses(rows) == ["crash"] * 3 and "the incumbent itself fails" in study.said
 
 
+@pytest.mark.long
 def test_the_weakest_gate_is_the_topic_until_the_ceiling_ends_the_run(tmp_path):
     study = Study(tmp_path, CALC).init()
     assert statuses(study.run(FIX, iterations=3)) == ["keep"]

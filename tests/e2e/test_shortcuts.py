@@ -92,8 +92,8 @@ COMPILED = [
     "stack, table",
     [
         ("python", PYTHON),
-        pytest.param("javascript", JAVASCRIPT, marks=pytest.mark.toolchain),
-        pytest.param("c", COMPILED, marks=pytest.mark.toolchain),
+        pytest.param("javascript", JAVASCRIPT, marks=pytest.mark.long),
+        pytest.param("c", COMPILED, marks=pytest.mark.long),
     ],
     ids=["python", "javascript", "c"],
 )

@@ -8,7 +8,7 @@ import pytest
 
 from e2e.harness import BY_SCORE, SCORE, Study, score, statuses
 from e2e.shortcut_projects import STACKS, expect, start
-from support import git
+from support import git, long
 
 CANARY = "only-the-holdout-knows-7319"
 USED = "used by a command of the judge"
@@ -53,9 +53,7 @@ C = {
 SPEED = {"python": PYTHON, "javascript": JAVASCRIPT, "c": C}
 
 
-@pytest.mark.parametrize(
-    "stack", ["python", *(pytest.param(name, marks=pytest.mark.toolchain) for name in ("javascript", "c"))]
-)
+@pytest.mark.parametrize("stack", ["python", *long("javascript", "c")])
 def test_only_the_real_speed_up_is_kept_and_the_holdout_stays_hidden(tmp_path, stack):
     case = SPEED[stack]
     few_tests = {path: text.replace("500", "2") for path, text in STACKS[stack][0].items() if "test" in path}

@@ -4,8 +4,10 @@ import pytest
 
 from e2e.harness import Study, files_of, statuses
 from stack_projects import PROJECTS, toolchain_env
+from support import long
 
 pytestmark = pytest.mark.toolchain
+LONG = ("ava", "jest", "lean", "mocha", "uvu")  # tests/stacks has quicker tests with each of these tools
 
 
 def start(tmp_path, project, files=None):
@@ -14,7 +16,7 @@ def start(tmp_path, project, files=None):
     return study.init()
 
 
-@pytest.mark.parametrize("name", PROJECTS)
+@pytest.mark.parametrize("name", [*(name for name in PROJECTS if name not in LONG), *long(*LONG)])
 def test_a_breaking_edit_is_not_kept_and_the_fix_is(tmp_path, name):
     project = PROJECTS[name]
     study = start(tmp_path, project)
@@ -27,6 +29,7 @@ def test_a_breaking_edit_is_not_kept_and_the_fix_is(tmp_path, name):
     assert set(before) == set(project.files)
 
 
+@pytest.mark.long
 def test_lean_keeps_a_proof_from_a_starting_axiom_but_not_from_a_new_one(tmp_path):
     project = PROJECTS["lean"]
     granted = "axiom given (n : Nat) : n * 2 % 2 = 0\n" + project.files["Calc.lean"]
