@@ -126,6 +126,19 @@ def test_a_workspace_is_installed_from_its_lockfile_and_links_into_the_tree(tmp_
     assert passed(built.test({"lib/index.js": project.fixed["calc.js"]})) == [project.good, project.bad]
 
 
+def test_a_failing_member_hides_no_other_behind_the_roots_own_script(tmp_path):
+    project = PROJECTS["node"]
+    files = {
+        **manifest(project, private=True, scripts={"test": "pnpm -r run test"}),
+        "pnpm-workspace.yaml": "packages: [core, app]\n",
+    }
+    for member, dependencies in (("core", {}), ("app", {"core": "workspace:*"})):
+        own = {**project.files, **manifest(project, name=member, version="1.0.0", dependencies=dependencies)}
+        files.update({f"{member}/{path}": text for path, text in own.items()})
+    run = Built(tmp_path, project, files, programs=["pnpm"]).test()
+    assert sorted(passed(run)) == [f"app/{project.good}", f"core/{project.good}"]
+
+
 def test_typescript_is_built_checked_packed_and_imported(tmp_path):
     project = PROJECTS["node"]
     files = {

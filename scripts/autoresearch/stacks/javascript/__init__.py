@@ -34,7 +34,7 @@ _NO_SIDE_JOBS = {
 
 # A workspace's tools must run every package's script, now, and pass the probe's variables on to it.
 _WHOLE_WORKSPACE = {
-    "npm_config_bail": "false",
+    "NPM_CONFIG_BAIL": "false",  # in capitals: for a script that calls pnpm again, pnpm empties the lower-case one
     "pnpm_config_bail": "false",
     "TURBO_FORCE": "true",
     "TURBO_ENV_MODE": "loose",
