@@ -150,3 +150,9 @@ SOURCES = {
 def test_public_names_and_their_documentation(language, path):
     api = stacks.get(language).public_api(path, SOURCES[path])
     assert {name.lower().removeprefix("t."): text for name, text in api.items()} == {"one": "Told.", "two": ""}
+
+
+@pytest.mark.parametrize(("spec", "suggested"), [("spec/a_spec.rb", True), ("vendor/unity/spec/a_spec.rb", False)])
+def test_rspec_is_suggested_for_the_projects_own_specs_only(tmp_path, spec, suggested):
+    plan = detect(tmp_path, {"CMakeLists.txt": "enable_testing()\n", "a.c": "", "b.c": "", spec: ""})
+    assert any("RSpec" in note for note in plan.notes) == suggested

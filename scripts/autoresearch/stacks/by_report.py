@@ -61,7 +61,7 @@ def _for_ruby(root: Path, paths: Sequence[str]) -> str:
     gems = read(root, "Gemfile") + read(root, "Gemfile.lock")
     files = [path for path in paths if path.startswith(("test/", "spec/")) and path.endswith(".rb")]
     uses_minitest = any("minitest" in read(root, path) for path in files)  # it has a style with specs too
-    if not uses_minitest and any(path.endswith("_spec.rb") for path in paths):
+    if not uses_minitest and any(path.endswith("_spec.rb") for path in files):
         runner = "RSpec"
         gem = "rspec_junit_formatter"
         command = "rspec --no-fail-fast --format progress --format RspecJunitFormatter --out junit.xml"
