@@ -90,8 +90,8 @@ def start_journal(clone: Clone, start: Baseline) -> None:
     lab = Lab.create(clone.folder, clone.lab_id)
     study.record_baseline(lab, clone, start, branch="", why="baseline")
     Publisher(lab).rebuild()
-    _show_baseline(start)
     say(forecast.describe(config.load(clone.folder.config), start, lab.state.knowledge))
+    _show_baseline(start)
     print("Created .lab/, which git ignores.")
 
 
