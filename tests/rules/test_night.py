@@ -1,5 +1,7 @@
 """The night's policy, on simulated readings."""
 
+import itertools
+import random
 from dataclasses import replace
 from statistics import fmean
 
@@ -126,6 +128,17 @@ def test_a_gain_too_small_to_prove_stays_provisional():
     court.stack = [Provisional("a", hope=0.01)]
     bundle.settle(court, court.stack)
     assert (court.night.kept, [member.id for member in court.stack]) == ([], ["a"])
+
+
+def test_the_last_proof_rarely_gives_up_on_a_gain_that_is_half_of_its_hope():
+    def share_proven(patient):
+        rng = random.Random(3)
+        pairs = ((0.0, rng.gauss(0.3, 1)) for _ in itertools.count())
+        looks = [25, 50, 100, 200, 400]
+        found = [proof.run(pairs, Scatter(1, 40), 0.6, 0, 0.0125, looks, patient) for _ in range(200)]
+        return fmean(one.outcome == "proven" for one in found)
+
+    assert share_proven(patient=True) > 0.97 > 0.9 > share_proven(patient=False)
 
 
 def test_one_pair_that_a_hiccup_made_look_far_better_than_hoped_proves_nothing():

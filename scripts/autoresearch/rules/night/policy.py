@@ -169,7 +169,8 @@ class Policy:
         known = self.noise
         seen: list[tuple[float, float]] = []
         risk = proof.risk(self.knowledge, is_last)
-        found = proof.run(recorded(scales.pairs(), seen), known, hope, self.bar, risk, self._looks(hope, is_last))
+        looks = self._looks(hope, is_last)
+        found = proof.run(recorded(scales.pairs(), seen), known, hope, self.bar, risk, looks, patient=is_last)
         self.proof_seconds += 2 * len(seen) * self.pace.reading_seconds
         scatter.remember(self.knowledge.scatters, seen, known)
         if self.pace.is_dear and not self._has_drifted(tip_merit, seen[0][0]):
