@@ -130,15 +130,21 @@ def test_a_gain_too_small_to_prove_stays_provisional():
     assert (court.night.kept, [member.id for member in court.stack]) == ([], ["a"])
 
 
-def test_the_last_proof_rarely_gives_up_on_a_gain_that_is_half_of_its_hope():
-    def share_proven(patient):
-        rng = random.Random(3)
-        pairs = ((0.0, rng.gauss(0.3, 1)) for _ in itertools.count())
-        looks = [25, 50, 100, 200, 400]
-        found = [proof.run(pairs, Scatter(1, 40), 0.6, 0, 0.0125, looks, patient) for _ in range(200)]
-        return fmean(one.outcome == "proven" for one in found)
+def test_a_gain_is_proven_though_the_clock_shows_a_third_of_what_the_quiet_screen_saw():
+    rng = random.Random(3)
+    machine = Machine()
+    machine.pairs = lambda: ((0.0, rng.gauss(0.3, 1)) for _ in itertools.count())
 
-    assert share_proven(patient=True) > 0.97 > 0.9 > share_proven(patient=False)
+    def share_proven(screens_quietly):
+        start = Scatter(1, freedom=40)
+        policies = [
+            Policy(Knowledge(idea_seconds=[60]), start, 0.1, screens_quietly=screens_quietly) for _ in range(100)
+        ]
+        proofs = [policy.prove(machine, hope=0.9, tip_merit=0, is_last=False) for policy in policies]
+        return fmean(one.outcome == "proven" for one in proofs)
+
+    assert share_proven(screens_quietly=True) > 0.95
+    assert share_proven(screens_quietly=False) < 0.6
 
 
 def test_one_pair_that_a_hiccup_made_look_far_better_than_hoped_proves_nothing():

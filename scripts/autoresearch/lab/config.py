@@ -172,6 +172,7 @@ class Config:
             bar=self.min_gain,
             max_pairs=self.max_pairs,
             max_seconds=self.max_measure_s,
+            screens_quietly=self.screen != "none",
         )
 
     def keep_rules(self, baseline: Baseline) -> KeepRules:

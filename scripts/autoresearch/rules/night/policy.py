@@ -27,6 +27,7 @@ GLANCE_PAIRS = 3
 ASSUMED_CPU_NOISE = Scatter(0.03, freedom=1)  # until the night has seen its own
 OBVIOUS = 25  # deviations of a difference: such a gain is proven at once, whatever that costs
 LAST_PROOF_SHARE = 0.1  # of the night, at most
+SHOWN_BY_THE_CLOCK = 0.25  # of a quiet screen's gain, at the least: cheap instructions save less than their share
 
 
 class Scales(Protocol):
@@ -65,6 +66,7 @@ class Policy:
     bar: float = 0.0  # the gain that a landing needs
     max_pairs: int = 0
     max_seconds: float = 3600.0
+    screens_quietly: bool = False  # hopes come from instructions or CPU time, and not from the goal
     night_seconds: float = math.inf
     levels: dict[Place, _Level] = field(default_factory=dict)
     proof_seconds: float = 0.0  # spent on proofs so far
@@ -162,15 +164,16 @@ class Policy:
 
     def seconds_for_last_proof(self, hope: float) -> float:
         """What a run must keep back from its time limit."""
-        return 2 * self.pace.reading_seconds * self._looks(hope, is_last=True)[-1]
+        return 2 * self.pace.reading_seconds * self._looks(self._expected(hope), is_last=True)[-1]
 
     def prove(self, scales: Scales, hope: float, tip_merit: float, is_last: bool) -> Proof:
         """`tip_merit` is what the tip read when it was last measured."""
         known = self.noise
         seen: list[tuple[float, float]] = []
         risk = proof.risk(self.knowledge, is_last)
-        looks = self._looks(hope, is_last)
-        found = proof.run(recorded(scales.pairs(), seen), known, hope, self.bar, risk, looks, patient=is_last)
+        expected = self._expected(hope)
+        looks = self._looks(expected, is_last)
+        found = proof.run(recorded(scales.pairs(), seen), known, expected, self.bar, risk, looks)
         self.proof_seconds += 2 * len(seen) * self.pace.reading_seconds
         scatter.remember(self.knowledge.scatters, seen, known)
         if self.pace.is_dear and not self._has_drifted(tip_merit, seen[0][0]):
@@ -187,6 +190,10 @@ class Policy:
         """A new night has its full risk to spend, and so has one that has proven a gain."""
         self.knowledge.failed_proofs = 0
         self.knowledge.failed_last_proofs = 0
+
+    def _expected(self, hope: float) -> float:
+        """The gain that a proof is planned for. If it were set too high, real gains would be split until none shows."""
+        return hope * SHOWN_BY_THE_CLOCK if self.screens_quietly else hope
 
     def _pairs_needed(self, hope: float, most: int, is_last: bool = False) -> int | None:
         risk = proof.risk(self.knowledge, is_last)

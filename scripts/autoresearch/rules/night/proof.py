@@ -20,7 +20,6 @@ RISK_OF_EARLY_PROOFS = 0.02
 RISK_OF_LAST_PROOFS = 0.025
 POWER = 1.0  # standard errors of room, so that a proof of the planned length passes about five times in six
 DOUBT = 0.01  # the risk at which a hope counts as contradicted
-PATIENT_SHARE = 0.25  # of the hope, which a patient proof must rule out before it gives up with pairs left
 
 
 @dataclass(frozen=True)
@@ -56,19 +55,9 @@ def pairs_needed(margin: float, known: Scatter, risk: float, most: int) -> int |
 
 
 def run(
-    pairs: Iterator[tuple[float, float]],
-    known: Scatter,
-    hope: float,
-    bar: float,
-    risk: float,
-    looks: list[int],
-    patient: bool = False,
+    pairs: Iterator[tuple[float, float]], known: Scatter, hope: float, bar: float, risk: float, looks: list[int]
 ) -> Proof:
-    """Test after each number of pairs in `looks`. They share the risk, the longest taking most.
-
-    A night's last proof is `patient`. Hopes run high, above all those of a quiet screen, and if a bundle is split at
-    the end, its halves may each be too small to prove.
-    """
+    """Test after each number of pairs in `looks`. They share the risk, the longest taking most."""
     seen: list[tuple[float, float]] = []
     for look in looks:
         while len(seen) < look:
@@ -80,8 +69,7 @@ def run(
         if found.gain - reach > bar and is_credible:
             return Proof("proven", found, reach)
         is_hopeless = found.gain < bar + found.error or look == looks[-1]
-        to_rule_out = hope * PATIENT_SHARE if patient and look < looks[-1] else hope
-        if is_hopeless and found.gain + found.reach(DOUBT) < to_rule_out and (look > 1 or look == looks[-1]):
+        if is_hopeless and found.gain + found.reach(DOUBT) < hope and (look > 1 or look == looks[-1]):
             return Proof("contradicted", found, reach)
     return Proof("undecided", found, reach)
 
