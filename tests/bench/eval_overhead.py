@@ -80,7 +80,7 @@ def measure(study):
     bench = Bench(Evaluator(Clone(found, lab.state.id), settings, "run"))
     bench.use(lab.state.baseline)
     tree, commit = bench.candidate, lab.state.baseline.commit
-    with mock.patch.object(bench.judge, "run", wraps=bench.judge.run) as run:
+    with mock.patch.object(bench.evaluator, "run", wraps=bench.evaluator.run) as run:
         bench.gate(commit)
     job = run.call_args[0][0][0]
     # The eval never runs the command of an absent gate, so that one must not pad the other side.
@@ -90,7 +90,7 @@ def measure(study):
     for _ in range(ROUNDS):
         rounds.append([])
         for jobs in (own, [(job.argv, job.cwd, job.env)]):
-            bench.judge.prepare(tree, commit)
+            bench.evaluator.prepare(tree, commit)
             rounds[-1] += timed(jobs)
     return [statistics.median(column) for column in zip(*rounds)]
 
