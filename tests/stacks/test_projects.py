@@ -156,3 +156,9 @@ def test_public_names_and_their_documentation(language, path):
 def test_rspec_is_suggested_for_the_projects_own_specs_only(tmp_path, spec, suggested):
     plan = detect(tmp_path, {"CMakeLists.txt": "enable_testing()\n", "a.c": "", "b.c": "", spec: ""})
     assert any("RSpec" in note for note in plan.notes) == suggested
+
+
+@pytest.mark.parametrize(("script", "suggested"), [("test/a_test.rb", True), ("test/make_fixtures.rb", False)])
+def test_minitest_is_suggested_only_if_it_would_load_a_test(tmp_path, script, suggested):
+    plan = detect(tmp_path, {"CMakeLists.txt": "enable_testing()\n", "a.c": "", "b.c": "", script: ""})
+    assert any("Minitest" in note for note in plan.notes) == suggested

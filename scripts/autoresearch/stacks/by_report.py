@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 import shlex
 from collections.abc import Sequence
 from dataclasses import replace
@@ -66,7 +67,7 @@ def _for_ruby(root: Path, paths: Sequence[str]) -> str:
         gem = "rspec_junit_formatter"
         command = "rspec --no-fail-fast --format progress --format RspecJunitFormatter --out junit.xml"
         report = "junit.xml"
-    elif files:
+    elif any(_is_loaded_as_a_test(path) for path in files):
         runner = "Minitest"
         gem = "minitest-reporters"
         use_reporter = "Minitest::Reporters.use! Minitest::Reporters::JUnitReporter.new(%(junit))"
@@ -78,6 +79,12 @@ def _for_ruby(root: Path, paths: Sequence[str]) -> str:
     if gem in gems:
         return f"For this {runner} project, give {_flags(test=f'bundle exec {command}', report=report)}"
     return f"For this {runner} project, run `gem install {gem}` and give {_flags(test=command, report=report)}"
+
+
+def _is_loaded_as_a_test(path: str) -> bool:
+    """A project in another language may have a helper in Ruby among its tests."""
+    name = posixpath.basename(path)
+    return name.startswith("test_") or name.endswith(("_test.rb", "_spec.rb"))
 
 
 def _flags(test: str, report: str, setup: str = "") -> str:
