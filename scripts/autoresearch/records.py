@@ -153,7 +153,7 @@ class Baseline:
     reference: Json  # what the eval recorded for its later self, such as the starting tests
     self_scored: list[str]  # editable files that the metric command executes
     holdout: HoldoutProfile
-    seconds: float  # of one eval
+    seconds: float  # of a typical reading of the goal
     readings: list[float] = optional([])  # of a noisy goal
 
 

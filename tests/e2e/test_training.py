@@ -3,7 +3,7 @@
 import shlex
 import sys
 
-from e2e.harness import Study, files_of, statuses
+from e2e.harness import BY_SCORE, SCORE, Study, files_of, statuses
 from e2e.noisy import NoisyStudy, part
 from support import git
 
@@ -14,13 +14,15 @@ echo "$(cat hidden.txt)" > out/model.pt
 head -c 3000 /dev/zero > out/optimizer.pt
 echo "curve of $(cat score.txt)" > out/loss.csv
 echo "$(cat score.txt)" >> {log}
+if test -e {slow}; then sleep 0.5; fi
 echo "METRIC score=$(cat score.txt){noise}"
 """
 HOLDOUT = 'test -f out/model.pt && echo "METRIC score=$(cat out/model.pt)"'
 
 
 def start(tmp_path, noise="", **config):
-    train = TRAIN.format(log=shlex.quote(str(tmp_path / "trained")), noise=noise)
+    log = shlex.quote(str(tmp_path / "trained"))
+    train = TRAIN.format(log=log, slow=shlex.quote(str(tmp_path / "slow")), noise=noise)
     study = Study(tmp_path, {"train.sh": train, "score.txt": "100\n", "hidden.txt": "500\n"})
     flags = ("--metric", "sh train.sh", "--maximize", "--edit", "*.txt", "--holdout", HOLDOUT)
     return study.init(*flags, critic=False, **config)
@@ -38,6 +40,7 @@ def trained(study):
 def test_a_keeps_files_are_saved_within_the_cap_and_the_incumbent_is_not_trained_again(tmp_path):
     study = start(tmp_path, artifacts=["*.pt", "out/*.csv"], artifacts_max_mb=0.005)
     assert "AUTORESEARCH_SEED has no effect on score (train.sh:1 seems to fix a seed)" in study.said
+    (tmp_path / "slow").touch()  # a run that by chance took half the baseline's time would be checked for forgery
     assert statuses(study.run(step(110, 510), step(120, 520), step(130, 400))) == ["keep", "keep", "blocked"]
     assert trained(study).count("110") == 1
     assert trained(study).count("120") == 2, "a veto rests on a fresh result"
@@ -49,6 +52,14 @@ def test_a_keeps_files_are_saved_within_the_cap_and_the_incumbent_is_not_trained
         "exp0002/out/optimizer.pt": bytes(3000),
     }
     study.cli("finalize")
+
+
+def test_one_slow_reading_of_the_baseline_does_not_set_its_cost(tmp_path):
+    runs = tmp_path / "runs"
+    metric = f"echo >> {runs}; test $(wc -l < {runs}) -ne 5 || sleep 3; cat score.txt"  # the fifth is the last
+    study = Study(tmp_path, SCORE).init("--metric", metric, *BY_SCORE[2:])
+    assert len(runs.read_text()) >= 5
+    assert study.events("baseline")[0]["baseline"]["seconds"] < 3
 
 
 def test_under_noise_the_holdout_still_finds_the_checkpoint(tmp_path):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import statistics
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -60,7 +61,9 @@ def measure(bench: Bench, experiment: str, commit: str) -> tuple[Baseline, float
 
     scores = _settle_gate(bench, lambda: stopwatch.run(lambda: bench.gate(commit)))
     unprepared = holdout.before_the_metric(bench)
+    gate_runs = len(stopwatch.times)
     readings = _read_goal(bench, commit, scores, stopwatch)
+    reading_times = stopwatch.times[gate_runs:] or stopwatch.times[-1:]  # the gate itself may have given the goal
     metric_warnings = _about_the_metric(bench, readings[0])
     goal = _goal(bench, readings)
     score = typical(scores[-1], readings)
@@ -81,7 +84,7 @@ def measure(bench: Bench, experiment: str, commit: str) -> tuple[Baseline, float
         reference=reference,
         self_scored=self_scored,
         holdout=held_out,
-        seconds=stopwatch.times[-1],
+        seconds=statistics.median_low(reading_times),
         readings=[reading.value for reading in readings] if goal.noisy else [],
     )
     return baseline, slowest
