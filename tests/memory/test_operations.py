@@ -92,6 +92,7 @@ def test_a_fold_of_the_journal_equals_the_snapshot(lab, seed):
             [lab.memory.dump(), lab.search.dump()]
         )
         assert other.memory.records == lab.memory.records
+        assert other.state.charges and other.state == lab.state
         assert guidance.recall(other, "builder", "cache rows") == guidance.recall(lab, "builder", "cache rows")
         assert guidance.pick_topic(other, "") == guidance.pick_topic(lab, "")
 

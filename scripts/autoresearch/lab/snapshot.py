@@ -11,11 +11,19 @@ from autoresearch import PACKAGE
 from autoresearch.codec import decode, encode
 from autoresearch.lab.journal import Position
 from autoresearch.lab.state import State
-from autoresearch.records import Experiment, Json
+from autoresearch.records import Charge, Experiment, Json, Spend
 from autoresearch.system.files import write_atomic
 
 NAME = ".snapshot"
-_FOLDING_CODE = ("records.py", "replies.py", "events.py", "lab/state.py", "memory/**/*.py", "search/**/*.py")
+_FOLDING_CODE = (
+    "records.py",
+    "replies.py",
+    "events.py",
+    "lab/snapshot.py",
+    "lab/state.py",
+    "memory/**/*.py",
+    "search/**/*.py",
+)
 
 
 @dataclass(frozen=True)
@@ -62,14 +70,19 @@ def load(lab: Path, part_count: int) -> Snapshot | None:
 
 
 def dump_state(state: State) -> Json:
-    """Rows are stored as bare lists: a long study has tens of thousands."""
-    data: Json = encode(replace(state, experiments={}))
+    """Rows and charges are stored as bare lists: a long study has tens of thousands."""
+    data: Json = encode(replace(state, experiments={}, charges=[]))
+    data["charge_rows"] = [
+        [one.call, one.time, one.experiment, one.spend.usd, one.spend.tokens] for one in state.charges
+    ]
     data["rows"] = [list(vars(row).values()) for row in state.experiments.values()]
     return data
 
 
 def load_state(data: Json) -> State:
     state = decode(State, data)
+    for call, time, experiment, usd, tokens in data["charge_rows"]:
+        state.charges.append(Charge(call, time, experiment, Spend(usd, tokens)))
     for cells in data["rows"]:
         # Twice as quick as a frozen dataclass's own constructor, which `status` would wait for.
         row = object.__new__(Experiment)
