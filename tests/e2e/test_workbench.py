@@ -140,3 +140,10 @@ def test_a_coverage_study_is_told_the_lines_that_no_test_runs(tmp_path):
     study = Study(tmp_path, {"calc.py": source, "tests/test_calc.py": test}).init("--goal", "coverage")
     study.run({})
     assert "Lines that no test runs (2):\n  2 in calc.py: 6-7\n" in prompts(study)[0]
+
+
+def test_a_builders_second_edit_within_a_second_is_what_its_next_command_runs(tmp_path):
+    study = Study(tmp_path, TRAINING).init(*BY_LOSS, critic=False)
+    edit_and_run = "printf 'LOSS = {}\\nWIDTH = 1\\n' > model.py; touch -t 202601010000 model.py; python3 bench.py"
+    study.run(using_workbench(study, edit_and_run.format(9), edit_and_run.format(8)))
+    assert [re.findall(r"loss=(\d+)", answer) for answer in answers(study)] == [["9"], ["8"]]

@@ -62,7 +62,12 @@ def call_for(evaluator: Evaluator, question: Question, tree: WorkTree, scratch: 
     )
     if not call.edits:
         return call
-    env = {"AUTORESEARCH_SEED": "0", **call.env}  # a benchmark may insist on it
+    env = {
+        "AUTORESEARCH_SEED": "0",  # a benchmark may insist on it
+        **call.env,
+        # Python trusts cached bytecode by the source's size and the second of its last edit, which two edits can share.
+        "PYTHONDONTWRITEBYTECODE": "1",
+    }
     shell = agent_setup.shell_for(config, checkout)
     tool_cache = None
     if (shell and shell.sandboxed) or codex.is_short_form(config.agent_cmd):
