@@ -63,7 +63,12 @@ class Held:
 
 def test_slurm_carries_a_noisy_study_to_a_keep_with_each_pair_in_one_job(slurm, tmp_path):
     log = tmp_path / "readings"
-    script = f"echo $SLURM_JOB_ID $(cat score.txt) >> {log}; echo $(cat score.txt).$(wc -l < {log})\n"
+    log.touch()
+    # Only a printed number is logged: the check for forgery, which a quick run may earn by chance, prints none.
+    script = (
+        f"echo $(cat score.txt).$(wc -l < {log}) | tee printed\n"
+        f'cut -d. -f1 printed | sed "s/^/$SLURM_JOB_ID /" >> {log}\n'
+    )
     study = study_on(slurm, tmp_path, {**SCORE, "measure.sh": script})
     study.init("--metric", "sh measure.sh", "--maximize", "--edit", "score.txt", eval_launcher="srun -p main")
     at_init = len(log.read_text().splitlines())
