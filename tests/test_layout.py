@@ -12,9 +12,8 @@ from support import ROOT
 
 PACKAGE = ROOT / "scripts" / "autoresearch"
 ORDER = [
-    "__init__", "errors", "ansi", "codec", "records", "replies", "events", "system", "rules", "memory", "search",
-    "stacks", "agent", "lab", "gate",
-    "views", "scaffold", "loop", "commands", "cli", "__main__",
+    "__init__", "errors", "ansi", "codec", "reference", "records", "replies", "events", "system", "rules", "memory",
+    "search", "stacks", "agent", "lab", "gate", "views", "scaffold", "loop", "commands", "cli", "__main__",
 ]  # fmt: skip
 PURE = ("ansi", "rules", "memory", "search")
 IMPURE = ("autoresearch.system", "os.", "pathlib.Path", "time", "shutil", "socket", "tempfile", "datetime")

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypedDict, get_args
 
 from autoresearch.codec import optional
+from autoresearch.reference import Reference
 
 Json = dict[str, Any]
 
@@ -150,7 +151,7 @@ class Baseline:
     goal: Goal
     score: Score
     pins: dict[str, str]
-    reference: Json  # what the eval recorded for its later self, such as the starting tests
+    reference: Reference  # what the eval recorded for its later self, such as the starting tests
     self_scored: list[str]  # editable files that the metric command executes
     holdout: HoldoutProfile
     seconds: float  # of a typical reading of the goal

@@ -14,7 +14,8 @@ from autoresearch.gate import editable, holdout
 from autoresearch.gate.bench import Bench, typical
 from autoresearch.gate.metrics import advice, metric
 from autoresearch.lab.config import Config
-from autoresearch.records import Baseline, Goal, HoldoutProfile, Json, Reading, Score
+from autoresearch.records import Baseline, Goal, HoldoutProfile, Reading, Score
+from autoresearch.reference import Reference
 from autoresearch.rules import noise
 from autoresearch.rules.verdict import names
 
@@ -25,7 +26,7 @@ TRIES = 3
 @dataclass(frozen=True)
 class _GateRun:
     score: Score
-    facts: Json
+    facts: Reference
 
     @property
     def outcome(self) -> tuple[float, tuple[str, ...]]:
@@ -68,7 +69,8 @@ def measure(bench: Bench, experiment: str, commit: str) -> tuple[Baseline, float
     goal = _goal(bench, readings)
     score = typical(scores[-1], readings)
     _check_secondary(config, score)
-    reference = {**bench.reference, "rewritten": bench.candidate.modified()}
+    reference = bench.reference.copy()
+    reference["rewritten"] = bench.candidate.modified()
     warnings = [*metric_warnings, _readable_holdout(bench, commit)]
     reference["warnings"] = [*reference.get("warnings", ()), *filter(None, warnings)]
 

@@ -15,7 +15,8 @@ from autoresearch.gate.evaluator import Evaluator
 from autoresearch.gate.metrics import metric
 from autoresearch.gate.outputs import Outputs
 from autoresearch.lab.worktree import WorkTree
-from autoresearch.records import Baseline, Job, Json, Reading, Score
+from autoresearch.records import Baseline, Job, Reading, Score
+from autoresearch.reference import Reference
 from autoresearch.rules import noise
 from autoresearch.rules.secrets import mask
 from autoresearch.rules.verdict import names
@@ -43,13 +44,13 @@ class Bench:
         )  # laid out only for `same_output_cmd`
         self.outputs = Outputs()
         self.baseline: Baseline | None = None
-        self.reference: Json = {}
+        self.reference = Reference()
         self.self_scored = False  # the file that prints the metric may be edited, so its log may change
         self.transcript: list[str] = []  # what the programs printed, masked; never a holdout's
         self.seconds = 0.0  # of the last command
         self.wall: dict[WorkTree, float] = {}  # the seconds that the last reading in each tree took
         self.last: ProcessResult | None = None
-        self.facts: Json = {}  # what the last eval recorded for later ones
+        self.facts = Reference()  # what the last eval recorded for later ones
 
     def use(self, baseline: Baseline) -> None:
         """Score against this baseline from now on, with an empty transcript."""

@@ -22,7 +22,8 @@ from autoresearch.errors import Unreadable
 from autoresearch.gate.bench import Bench
 from autoresearch.lab.config import Config
 from autoresearch.lab.worktree import LITTER, literal
-from autoresearch.records import Baseline, Json, Score
+from autoresearch.records import Baseline, Score
+from autoresearch.reference import Reference
 from autoresearch.rules.paths import is_lab_path
 from autoresearch.rules.verdict import names
 from autoresearch.stacks.base import PASSED
@@ -59,7 +60,7 @@ def explain_unmeasurable(bench: Bench, commit: str) -> list[str]:
     return _Comparison(bench, commit, no_news=set(), reads_goal=True).explain()
 
 
-def _what_works(score: Score, reference: Json) -> set[str]:
+def _what_works(score: Score, reference: Reference) -> set[str]:
     tests = {test for test, outcome in reference.get("tests", {}).items() if outcome == PASSED}
     return tests | {f"the {name} gate" for name, value in score.gates.items() if value > 0}
 

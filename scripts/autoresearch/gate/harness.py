@@ -21,9 +21,9 @@ from autoresearch.errors import LabError, Unreadable, UsageError
 from autoresearch.gate import tiers
 from autoresearch.gate.builtin import table as builtin
 from autoresearch.gate.builtin.context import Context, one_line
-from autoresearch.gate.builtin.reference import Reference
 from autoresearch.lab import config
 from autoresearch.records import Case, Json
+from autoresearch.reference import Reference
 from autoresearch.stacks.base import JudgedTree
 from autoresearch.stacks.sources import paths_in, upward
 from autoresearch.system.git import Git

@@ -5,12 +5,13 @@ from __future__ import annotations
 import json
 import math
 import re
-from typing import Any
+from typing import Any, cast
 
 from autoresearch.ansi import strip_ansi
 from autoresearch.errors import Unreadable
 from autoresearch.gate.tiers import TIERS
 from autoresearch.records import Json, Score
+from autoresearch.reference import Reference
 from autoresearch.rules import cases
 from autoresearch.rules.numerals import plain_number
 from autoresearch.rules.secrets import mask
@@ -26,7 +27,7 @@ MAX_TRAILING_OBJECTS = 50  # other JSON objects that may follow the result
 _MARKED_LINE = re.compile(r"(?P<kind>GATE|METRIC) (?P<name>[^=]{1,100})=(?P<value>\S+)")  # GATE tests=PASS
 
 
-def read(ran: ProcessResult) -> tuple[Score, Json]:
+def read(ran: ProcessResult) -> tuple[Score, Reference]:
     """The score, whose value is still the composite, and the facts that later evals are scored against."""
     data = _find_result(ran)
     if not ran.ok or not data:
@@ -55,7 +56,7 @@ def read(ran: ProcessResult) -> tuple[Score, Json]:
         notes=notes,
         evidence=mask(str(data.get("evidence") or ""))[:MAX_EVIDENCE],
     )
-    return score, _object(data, "reference")
+    return score, cast(Reference, _object(data, "reference"))
 
 
 def ending(ran: ProcessResult) -> str:

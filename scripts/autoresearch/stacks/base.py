@@ -14,11 +14,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Final, Literal
 
+from autoresearch.reference import Outcome
 from autoresearch.rules.languages import Language
 from autoresearch.system import process
 from autoresearch.system.files import signature
 
-Outcome = Literal["passed", "failed", "skipped"]
 PASSED: Final = "passed"
 FAILED: Final = "failed"
 SKIPPED: Final = "skipped"

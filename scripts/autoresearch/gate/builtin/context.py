@@ -9,8 +9,8 @@ from functools import cached_property
 
 from autoresearch.ansi import strip_ansi
 from autoresearch.errors import Unreadable
-from autoresearch.gate.builtin.reference import Reference
 from autoresearch.lab.config import Config
+from autoresearch.reference import Reference
 from autoresearch.rules.secrets import mask
 from autoresearch.stacks.base import JudgedTree, Stack
 from autoresearch.system.process import NOT_FOUND, ProcessResult

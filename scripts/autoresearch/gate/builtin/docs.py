@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from autoresearch.gate.builtin.context import Context
-from autoresearch.gate.builtin.reference import FileApi
+from autoresearch.reference import FileApi
 from autoresearch.rules.paths import is_test_path
 
 MIN_WORDS = 2

@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import Literal
 
 from autoresearch.errors import Unreadable
-from autoresearch.stacks.base import FAILED, PASSED, SKIPPED, Coverage, JudgedTree, Outcome, TestRun
+from autoresearch.reference import Outcome
+from autoresearch.stacks.base import FAILED, PASSED, SKIPPED, Coverage, JudgedTree, TestRun
 from autoresearch.stacks.python import project
 from autoresearch.system.process import ProcessResult
 

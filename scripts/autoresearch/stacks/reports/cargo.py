@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from autoresearch.stacks.base import FAILED, PASSED, SKIPPED, Outcome, TestRun
+from autoresearch.reference import Outcome
+from autoresearch.stacks.base import FAILED, PASSED, SKIPPED, TestRun
 from autoresearch.stacks.reports.tally import MAX_MESSAGE, Tally
 
 SIGN = re.compile(r" +Finished `?test`? |error: could not compile `")

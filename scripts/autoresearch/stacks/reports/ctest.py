@@ -5,7 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 from xml.etree import ElementTree
 
-from autoresearch.stacks.base import FAILED, PASSED, SKIPPED, Outcome, TestRun
+from autoresearch.reference import Outcome
+from autoresearch.stacks.base import FAILED, PASSED, SKIPPED, TestRun
 from autoresearch.stacks.reports import junit
 from autoresearch.stacks.reports.tally import MAX_MESSAGE, Tally
 

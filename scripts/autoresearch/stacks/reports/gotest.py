@@ -7,7 +7,8 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from autoresearch.stacks.base import FAILED, PASSED, SKIPPED, Outcome, TestRun
+from autoresearch.reference import Outcome
+from autoresearch.stacks.base import FAILED, PASSED, SKIPPED, TestRun
 from autoresearch.stacks.reports.tally import MAX_MESSAGE, Tally
 
 SIGN = re.compile(r'\{"(?:Time|ImportPath)":"[^"]*","Action":')

@@ -6,7 +6,8 @@ import os
 from pathlib import Path
 
 from autoresearch.records import Json
-from autoresearch.stacks.base import FAILED, PASSED, SKIPPED, Outcome
+from autoresearch.reference import Outcome
+from autoresearch.stacks.base import FAILED, PASSED, SKIPPED
 from autoresearch.stacks.reports.tally import Tally
 
 OUTCOMES: dict[str, Outcome] = {"passed": PASSED, "failed": FAILED}

@@ -6,7 +6,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from autoresearch.stacks.base import FAILED, PASSED, SKIPPED, Outcome, TestRun
+from autoresearch.reference import Outcome
+from autoresearch.stacks.base import FAILED, PASSED, SKIPPED, TestRun
 from autoresearch.stacks.reports.tally import Tally
 
 SIGN = re.compile(r"=+ test session starts =+$")

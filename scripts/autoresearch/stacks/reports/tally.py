@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from autoresearch.ansi import strip_ansi
-from autoresearch.stacks.base import PASSED, Outcome, TestRun
+from autoresearch.reference import Outcome
+from autoresearch.stacks.base import PASSED, TestRun
 from autoresearch.system.process import ProcessResult
 
 MAX_LINE = 4000  # no line of a report is longer; this bounds the time that a regex can take

@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from autoresearch.stacks.base import FAILED, PASSED, SKIPPED, Outcome, TestRun
+from autoresearch.reference import Outcome
+from autoresearch.stacks.base import FAILED, PASSED, SKIPPED, TestRun
 from autoresearch.stacks.reports.tally import MAX_TESTS, Tally
 
 SIGN = re.compile(r"TAP version \d+$|1\.\.\d+$|(?:not )?ok 1(?: |$)")

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TypedDict
+from typing import Literal, TypedDict
 
-from autoresearch.stacks.base import Outcome
+Outcome = Literal["passed", "failed", "skipped"]
 
 
 class FileApi(TypedDict):
@@ -23,6 +23,7 @@ class Reference(TypedDict, total=False):
 
     gates: list[str]  # the built-in gates that had something to measure
     warnings: list[str]  # for `init` to show
+    rewritten: list[str]  # tracked files that the gate and the metric change by running
 
     tests: dict[str, Outcome]  # the starting tests, which are the only ones that earn credit
     flaky: list[str]  # starting tests whose outcome changed on unchanged code
