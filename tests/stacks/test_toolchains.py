@@ -164,6 +164,23 @@ def test_typescript_is_built_checked_packed_and_imported(tmp_path):
     assert counts == [1, 1]
 
 
+def test_a_fault_is_found_in_a_typescript_project_whose_config_has_only_references(tmp_path):
+    project = PROJECTS["node"]
+    options = {"noEmit": True, "lib": ["es5"], "types": []}
+    typescript = {"typescript": f"file:{JS_MODULES / 'typescript'}"}
+    files = {
+        **manifest(project, scripts={"typecheck": "tsc --noEmit"}, devDependencies=typescript),
+        "tsconfig.json": json.dumps({"files": [], "references": [{"path": "./tsconfig.app.json"}]}),
+        "tsconfig.app.json": json.dumps({"compilerOptions": options, "include": ["src"]}),
+        "src/main.ts": "const n: number = 'one';\n",
+    }
+    built = Built(tmp_path, project, files)
+    assert built.tree.run("npm run typecheck").ok, "the project's own script sees nothing"
+    assert read_findings(built.tree.run(built.plan.types_cmd)).count == 1
+    write(built.root, {"src/main.ts": "const n: number = 1;\n"})
+    assert built.tree.run(built.plan.types_cmd).ok
+
+
 def test_rust(tmp_path):
     project = PROJECTS["rust"]
     source = project.files["src/lib.rs"].replace("numbers.\n", "numbers.\n/// ```\n/// calc::add(1, 1);\n/// ```\n")
