@@ -183,6 +183,7 @@ def long_night(tmp_path):
     return study
 
 
+@pytest.mark.long
 def test_a_night_of_300_experiments_is_reviewed_from_its_first_screen(long_night, browser):
     study = long_night
     assert (study.status()["experiments"], study.status()["keeps"]) == (300, 16)
