@@ -1,6 +1,7 @@
 """Helpers for every test: real repos, a clean environment, and outside programs."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -23,6 +24,12 @@ def missing(what):
 def long(*values):
     """Parameters whose tests run only with `-m long`."""
     return [pytest.param(value, marks=pytest.mark.long) for value in values]
+
+
+def fenced_blocks(page):
+    """The language and the text of each fenced block on a page of the manual."""
+    markdown = (ROOT / "docs" / page).read_text(encoding="utf-8")
+    return re.findall(r"^```(\w+)\n(.*?)^```$", markdown, re.MULTILINE | re.DOTALL)
 
 
 def need(program):

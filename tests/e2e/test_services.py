@@ -2,25 +2,21 @@
 
 import configparser
 import plistlib
-import re
 import shlex
 import subprocess
 
 import pytest
 
 from e2e.harness import BY_SCORE, SCORE, Study, check_sound, score, statuses, wait_for
-from support import ROOT
+from support import ROOT, fenced_blocks
 
 MANUAL = (ROOT / "docs/autonomy.md").read_text(encoding="utf-8")
-
-
-def example(language):
-    return re.search(f"```{language}\n(.+?)```", MANUAL, re.DOTALL)[1]
+EXAMPLES = dict(fenced_blocks("autonomy.md"))
 
 
 def as_systemd_would(home):
     unit = configparser.ConfigParser(interpolation=None)
-    unit.read_string(example("ini").replace("%h", str(home)))
+    unit.read_string(EXAMPLES["ini"].replace("%h", str(home)))
     service = unit["Service"]
     assert service["Restart"] == "on-abnormal", "exit codes 1 and 2 need a person"
     assert "loginctl enable-linger" in MANUAL, "or it stops at logout"
@@ -28,7 +24,7 @@ def as_systemd_would(home):
 
 
 def as_launchd_would(home):
-    job = plistlib.loads(example("xml").encode(), fmt=plistlib.FMT_XML)
+    job = plistlib.loads(EXAMPLES["xml"].encode(), fmt=plistlib.FMT_XML)
     assert job["KeepAlive"] == {"Crashed": True}, "exit codes 1 and 2 need a person"
     assert job["ProcessType"] == "Interactive", "any other is throttled"
     _login_shell, _flags, command = job["ProgramArguments"]

@@ -7,9 +7,7 @@ To record a page's output again, run its test with `-s`.
 import re
 
 from e2e.harness import Study
-from support import ROOT, git, write
-
-FENCED_BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+from support import ROOT, fenced_blocks, git, write
 
 
 def edit(description, path, *changes):
@@ -22,7 +20,7 @@ def without_figures(text):
 
 def follow(study, page):
     """Paste the page's `sh` blocks into one shell, which starts in a clone of the product."""
-    blocks = FENCED_BLOCK.findall((ROOT / "docs" / page).read_text())
+    blocks = fenced_blocks(page)
     commands = "".join(text for language, text in blocks if language == "sh")
     write(study.env["HOME"], {".gitconfig": "[user]\nname = Test\nemail = test@example.com\n"})
     study.repo.mkdir()
